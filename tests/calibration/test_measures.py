@@ -19,7 +19,9 @@ histories = st.lists(st.tuples(st.integers(0, 1), forecasts), min_size=1, max_si
 def test_the_error_is_the_definition(history, bins):
     balances = defaultdict(float)
     for y, p in history:
-        balances[p if bins is None else max(i for i in range(bins) if i / bins <= p)] += y - p
+        balances[
+            p if bins is None else max(i for i in range(bins) if i / bins <= p * (1 + 1e-7))
+        ] += y - p
     y, p = map(np.array, zip(*history, strict=True))
     before = p.tobytes()
     expected = sum(map(abs, balances.values()))
@@ -81,11 +83,11 @@ def test_one_class_and_empty_bins():
         ("y_true must hold only 0 and 1", [-1, 1], [0.5, 0.5], None),
         ("y_true must hold only 0 and 1", [0.2, 0.9], [0, 1], None),
         ("y_true must be numeric", ["rain"], [0.5], None),
-        ("y_true must be finite", [np.nan], [0.5], None),
+        ("y_true contains NaN", [np.nan], [0.5], None),
         ("y_prob must hold", [1], [70], None),
         ("y_prob must hold", [], [], None),
         ("y_prob must be 1-dim", [1], [[0.3, 0.7]], None),
-        ("equally long", [1], [0.3, 0.7], None),
+        ("must have . rows", [1], [0.3, 0.7], None),
         ("different indexes", pd.Series([0, 1]), pd.Series([0.1, 0.9], index=[1, 0]), None),
         ("bins must be", [1], [0.5], 0),
         ("bins must be", [1], [0.5], 2.5),
@@ -96,3 +98,10 @@ def test_bad_input(message, y, p, bins):
     for measure in cal.calibration_error, cal.reliability_table, cal.brier_decomposition:
         with pytest.raises(ValueError, match=message):
             measure(y, p, bins)
+
+
+@pytest.mark.parametrize("bins", [10, np.linspace(0, 1, 11)])
+def test_a_round_forecast_is_in_its_own_bin_however_it_was_computed(bins):
+    tenths = np.repeat(np.arange(10) / 10, 3)
+    for forecasts in tenths, tenths.astype(np.float32), 1 - (1 - tenths):
+        assert (cal.reliability_table(np.ones(30), forecasts, bins)["count"] == 3).all()

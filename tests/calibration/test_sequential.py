@@ -121,3 +121,10 @@ def test_the_recalibrator_never_looks_ahead_and_streams_as_it_replays(hedge):
 def test_bad_input(message, call):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_fitted_recalibrator_predicts_what_it_would_forecast():
+    rows = cal.make_forecasts(500)
+    model = cal.Recalibrator(delay=4).fit(rows.forecast, rows.outcome)
+    assert model.counts_.sum() == 500 and model.ones_.sum() == rows.outcome.sum()
+    assert model.predict([0.05, 0.93]).tolist() == [model.forecast(0.05), model.forecast(0.93)]

@@ -63,7 +63,8 @@ def test_points_the_whole_line_and_shapes():
 def test_one_sided_functions_agree(x):
     assert normal.log_cdf(x) == pytest.approx(special.log_ndtr(x), rel=1e-13, abs=1e-15)
     assert normal.log_mass(-np.inf, x) == pytest.approx(special.log_ndtr(x), rel=1e-13, abs=1e-15)
-    assert normal.hazard(x) == pytest.approx(normal.moments(x, np.inf).mean, rel=1e-12, abs=1e-15)
+    hazard = np.sqrt(2 / np.pi) / special.erfcx(x / np.sqrt(2))
+    assert normal.moments(x, np.inf).mean == pytest.approx(hazard, rel=1e-12, abs=1e-15)
 
 
 @given(st.floats(-200, 200), st.floats(1e-3, 50), st.floats(0.01, 0.99))

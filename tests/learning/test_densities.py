@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -79,13 +81,32 @@ def test_the_monotone_density_is_the_slope_of_the_concave_majorant(seed):
         ("width must be", lambda: ln.histogram([1, 2], 0)),
         ("too many bins", lambda: ln.histogram([1, 1e30], 1)),
         ("truth must be", lambda: ln.histogram_risk([1], 10, 1)),
-        ("cannot be integrated", lambda: ln.histogram_risk(stats.beta(0.3, 1), 10, 0.1)),
+        ("too rough to integrate", lambda: ln.histogram_risk(stats.beta(0.3, 1), 10, 0.1)),
         ("the limit is", lambda: ln.histogram_risk(stats.norm(), 10, 1e-9)),
         ("support must be", lambda: ln.smooth_density([1, 2], 1, support=(0, 1))),
         ("the limit is", lambda: ln.smooth_density([0, 1e9], 1)),
-        ("all above start", lambda: ln.monotone_density([0, 1])),
+        ("above start", lambda: ln.monotone_density([0, 1])),
     ],
 )
 def test_bad_input(message, call):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_repeated_rows_are_not_taken_for_rounding():
+    x = np.random.default_rng(0).normal(size=500)
+    assert ln.cross_validated_width(np.repeat(x, 3)) == ln.cross_validated_width(x)
+
+
+def test_moments_far_from_zero():
+    x = 60 * np.random.default_rng(0).exponential(size=1000)
+    for fit in ln.histogram, partial(ln.smooth_density, penalty=100):
+        near, far = fit(x), fit(x + 1.7e9)
+        assert near.var() == pytest.approx(near.ppf(np.arange(0.5, 1e5) / 1e5).var(), 1e-2)
+        assert (far.mean() - 1.7e9, far.std()) == pytest.approx((near.mean(), near.std()), 1e-5)
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_a_value_on_an_edge_is_in_the_bin_above(kind):
+    density = ln.histogram(np.array([0.3, 0.3, 0.3, 0.7], kind), width=0.1, origin=0)
+    np.testing.assert_allclose(density.pdf([0.25, 0.3, 0.65, 0.7]), [0, 7.5, 0, 2.5])

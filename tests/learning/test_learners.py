@@ -67,12 +67,24 @@ def test_no_threshold_makes_fewer_errors(examples):
         ("forgetting must be", lambda: ln.recursive_least_squares([[1]], [1], 0)),
         ("penalty must be", lambda: ln.recursive_least_squares([[1]], [1], penalty=0)),
         ("X must be 2-dim", lambda: ln.recursive_least_squares([1], [1])),
-        ("equally long", lambda: ln.recursive_least_squares([[1]], [1, 2])),
+        ("must have . rows", lambda: ln.recursive_least_squares([[1]], [1, 2])),
         ("labels must be", lambda: ln.perceptron([[1], [2]], [3, 8])),
         ("labels must be", lambda: ln.learn_threshold([1, 2, 3], [-1, 0, 1])),
-        ("x must be finite", lambda: ln.learn_threshold([np.nan], [1])),
+        ("x contains NaN", lambda: ln.learn_threshold([np.nan], [1])),
     ],
 )
 def test_bad_input(message, call):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("forgetting", [1, 0.95])
+def test_recursive_least_squares_on_timestamps(forgetting):
+    rng = np.random.default_rng(0)
+    start, duration = 1.7e9 + rng.uniform(0, 600, 60), rng.uniform(10, 50, 60)
+    X, y = np.column_stack([start, start + duration, np.ones(60)]), rng.normal(2 * duration)
+    path = ln.recursive_least_squares(X, y, forgetting)
+    for t in 1, 2, 10, 60:
+        roots = np.sqrt(forgetting ** np.arange(t)[::-1])
+        stacked = np.vstack([X[:t] * roots[:, None], np.eye(3)]), np.r_[y[:t] * roots, 0, 0, 0]
+        np.testing.assert_allclose(path[t - 1], np.linalg.lstsq(*stacked, 1e-16)[0], atol=1e-5)

@@ -56,7 +56,7 @@ def test_a_long_flight_stays_within_reach(noise):
         ("at least two", lambda: ln.reachable_positions([0], 0.1, 1)),
         ("acceleration must be", lambda: ln.reachable_positions([0, 1], 0.1, 0)),
         ("y must have shape", lambda: ln.tikhonov_track([1], 1)),
-        ("y must be finite", lambda: ln.tikhonov_track([1, np.nan, 2], 1)),
+        ("y contains NaN", lambda: ln.tikhonov_track([1, np.nan, 2], 1)),
         ("penalty must be", lambda: ln.tikhonov_track([1, 2], -1)),
         ("the limit is", lambda: ln.tikhonov_track(np.zeros(10**5), 1e20)),
     ],

@@ -78,3 +78,12 @@ def test_snowball_reaches_its_size_on_a_disconnected_network(k):
 def test_proportional_to_size_matches_r(reference):
     ours = sp.proportional_to_size(datasets.load("mu284").P75, 40)
     np.testing.assert_allclose(ours, reference("mu284_inclusion")["pik"], rtol=1e-10)
+
+
+def test_strata_as_pandas_makes_them():
+    levels = ["low", "mid", "high", "unused"]
+    labels = pd.Series(pd.Categorical(np.repeat(levels[:3], 10), levels, ordered=True))
+    in_order = sp.stratified(labels, [1, 2, 5]).inclusion_probabilities()
+    np.testing.assert_allclose(in_order[::10], [0.1, 0.2, 0.5])
+    halves = sp.stratified(labels, (labels.value_counts() / 2).round()).inclusion_probabilities()
+    np.testing.assert_allclose(halves, 0.5)

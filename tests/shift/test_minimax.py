@@ -193,7 +193,7 @@ def test_no_shift_is_pooling_and_a_huge_shift_ignores_the_source():
         ({"radius": (1, 1)}, "information must have size 4"),
         ({"radius": 0}, "radius must be positive"),
         ({"radius": np.inf}, "radius must be finite"),
-        ({"tol": 1}, "tol must be below 1"),
+        ({"tol": 1}, "tol must lie strictly"),
         ({"robustness": 2}, "robustness must be"),
         ({"information": np.eye(4), "radius": (1, 1), "robustness": 0.5}, "two radii"),
         ({"solver": "newton"}, "solver must be 'admm' or"),

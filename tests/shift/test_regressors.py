@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
+from sklearn.linear_model import LogisticRegression
 
 from beyondiid import datasets
 from beyondiid.shift import (
@@ -256,3 +257,28 @@ TABLE, TARGET = (pd.DataFrame(rows, columns=["a", "b", "c"]) for rows in (X, Z))
 def test_bad_input_is_named(model, change, message):
     with pytest.raises(ValueError, match=message):
         model.fit(**{"X": TABLE, "y": y, "X_target": TARGET} | change)
+
+
+def test_the_ratio_withstands_an_outlier_and_finds_no_shift_where_there_is_none():
+    rng = np.random.default_rng(0)
+    X, Z = rng.normal(0, 1, (2000, 1)), rng.normal(1, 1, (2000, 1))
+    Z[0] = 9999
+    assert estimate_density_ratio(X, Z) @ X / 2000 == pytest.approx(1, abs=0.15)
+    alike = estimate_density_ratio(rng.normal(size=(500, 20)), rng.normal(size=(30, 20)))
+    assert alike.std() < 1
+
+
+def test_the_ratio_is_a_logistic_regression():
+    data = make_nonlinear_shift(50_000, d=2)
+    rows = np.vstack([data.X, data.X_target])
+    features = np.hstack([rows, rows**2])
+    peer = LogisticRegression(C=1e6, tol=1e-8).fit(features, np.arange(100_000) >= 50_000)
+    difference = np.log(estimate_density_ratio(data.X, data.X_target))
+    difference -= peer.decision_function(features[:50_000])
+    assert difference.std() < 0.01
+
+
+def test_columns_with_numbers_for_names_keep_their_order():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)), columns=[2020, 2021])
+    with pytest.raises(ValueError, match="same order"):
+        MinimaxRegressor().fit(table, table[2020]).predict(table[[2021, 2020]])

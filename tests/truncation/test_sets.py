@@ -39,7 +39,7 @@ def test_operators_are_boolean_algebra(seed):
     ("build", "message"),
     [
         (lambda: tr.Halfspace([0, 0], 1), "normal must not be zero"),
-        (lambda: tr.Halfspace([1, np.nan], 1), "normal must be finite"),
+        (lambda: tr.Halfspace([1, np.nan], 1), "normal contains NaN"),
         (lambda: tr.Box([0, 1], [1, 1]), "below its upper end"),
         (lambda: tr.Box([0, 1], [1, 2, 3]), "one length"),
         (lambda: tr.Ball([0], -1), "radius"),

@@ -2,11 +2,11 @@
 
 from .adversaries import BestResponse, Coin, Killer, Schedule, Sidestepping, staircase
 from .board import Board
+from .diagram import reliability_diagram
 from .forecasters import CoverUp, FosterForecaster, RunningMean, Truthful
 from .measures import (
     brier_decomposition,
     calibration_error,
-    reliability_diagram,
     reliability_table,
 )
 from .minimax import minimax_error

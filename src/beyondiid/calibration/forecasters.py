@@ -47,7 +47,7 @@ class CoverUp(Truthful):
 
     def __init__(self, adversary: Any, lean: float = 0.0) -> None:
         super().__init__(adversary)
-        self.lean = float(checks.numbers("lean", lean, ndim=0))
+        self.lean = checks.number("lean", lean)
         self._balances: dict[float, float] = {}
 
     def distribution(self) -> Distribution:

@@ -1,7 +1,6 @@
 """How well a finished run of forecasts was calibrated."""
 
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,10 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core import checks
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 MAX_BINS = 1_000_000
+_NUDGE = 1 + 1e-7  # So that 0.7 is in the bin from 0.7, in single precision or after arithmetic.
+_CHUNK = 2**16
 
 
 def calibration_error(
@@ -45,6 +43,7 @@ def calibration_error(
     >>> calibration_error([0, 1], [0.25, 0.75]), calibration_error([0, 1], [0.25, 0.75], bins=1)
     (0.5, 0.0)
     """
+    normalize = checks.flag("normalize", normalize)
     counts, ones, expected = _totals(*outcomes_and_forecasts(y_true, y_prob), bins)
     return float(np.abs(ones - expected).sum() / (counts.sum() if normalize else 1))
 
@@ -71,32 +70,6 @@ def reliability_table(y_true: ArrayLike, y_prob: ArrayLike, bins: Any = 10) -> p
     divisor = np.where(counts > 0, counts, np.nan)
     means = {"forecast": expected / divisor, "frequency": ones / divisor}
     return pd.DataFrame({"lower": lower, "upper": upper, "count": counts, **means})
-
-
-def reliability_diagram(table: pd.DataFrame, axes: "Axes | None" = None, **style: Any) -> "Axes":
-    """Plot a :func:`reliability_table`: calibrated bins lie on the diagonal.
-
-    The area of a dot follows its count. ``style`` goes to matplotlib's ``scatter``.
-
-    Examples
-    --------
-    >>> from matplotlib.figure import Figure
-    >>> table = reliability_table([1, 0, 1, 1], [0.1, 0.2, 0.8, 0.9])
-    >>> reliability_diagram(table, Figure().subplots()).get_xlabel()
-    'Forecast'
-    """
-    if not {"count", "forecast", "frequency"} <= set(getattr(table, "columns", [])):
-        raise ValueError("table must come from reliability_table(y_true, y_prob)")
-    if axes is None:
-        import matplotlib.pyplot as plt  # Slow to import, and needed nowhere else.
-
-        axes = plt.gca()
-    filled = table[table["count"] > 0]
-    area = 6 + 500 * filled["count"] / filled["count"].sum()
-    axes.plot([0, 1], [0, 1], "--", color="black", linewidth=0.8, zorder=0)
-    axes.scatter(filled.forecast, filled.frequency, s=area, clip_on=False, **style)
-    axes.set(xlabel="Forecast", ylabel="Observed frequency", xlim=(0, 1), ylim=(0, 1))
-    return axes
 
 
 def brier_decomposition(y_true: ArrayLike, y_prob: ArrayLike, bins: Any = 10) -> pd.Series:
@@ -131,9 +104,10 @@ def brier_decomposition(y_true: ArrayLike, y_prob: ArrayLike, bins: Any = 10) ->
 
 
 def outcomes_and_forecasts(y_true: Any, y_prob: Any) -> tuple[NDArray, NDArray]:
-    """Checked copies: Boolean outcomes, and as many probabilities."""
-    outcomes, forecasts = checks.numbers("y_true", y_true), checks.probabilities("y_prob", y_prob)
-    checks.same_rows(y_true=y_true, y_prob=y_prob)
+    """Boolean outcomes, and as many probabilities."""
+    checks.aligned(y_true=y_true, y_prob=y_prob)
+    forecasts = checks.probabilities("y_prob", y_prob)
+    outcomes = checks.numbers("y_true", y_true, rows=len(forecasts))
     ones = outcomes == 1
     if (stray := ~ones & (outcomes != 0)).any():
         raise ValueError(f"y_true must hold only 0 and 1, but holds {outcomes[stray][0]:g}")
@@ -150,17 +124,30 @@ def bin_edges(bins: Any) -> NDArray:
     return edges
 
 
+def which_bin(forecasts: Any, edges: NDArray) -> NDArray:
+    """Each forecast's bin, counted from 0."""
+    count = len(edges) - 1
+    if count < np.size(forecasts) and np.array_equal(edges, bin_edges(count)):  # Nothing to search.
+        return np.minimum((forecasts * (count * _NUDGE)).astype(np.intp), count - 1)
+    return edges[1:-1].searchsorted(forecasts * _NUDGE, side="right")
+
+
 def _totals(outcomes: NDArray, forecasts: NDArray, bins: Any) -> tuple[NDArray, NDArray, NDArray]:
     """Each group's count, number of ones, and sum of forecasts, in order of forecast."""
-    if bins is not None:
-        edges = bin_edges(bins)
-        which, groups = np.searchsorted(edges[1:-1], forecasts, side="right"), len(edges) - 1
-    elif len(np.unique(forecasts[:: 1 + len(forecasts) // 8000])) < 4000:
-        which, groups = pd.factorize(forecasts, sort=True)[0], 0  # Quick while values are few.
-    else:
-        return _totals_by_sorting(outcomes, forecasts)
-    total = partial(np.bincount, which, minlength=groups)
-    return total(), total(outcomes), total(forecasts)
+    if bins is None:
+        if len(np.unique(forecasts[:: 1 + len(forecasts) // 8000])) >= 4000:
+            return _totals_by_sorting(outcomes, forecasts)
+        which, values = pd.factorize(forecasts, sort=True)  # Quick while values are few.
+        counts = np.bincount(which)
+        return counts, np.bincount(which, outcomes), counts * values
+    edges = bin_edges(bins)
+    groups, size = len(edges) - 1, max(_CHUNK, 16 * len(edges))
+    pairs, sums = np.zeros(2 * groups, int), np.zeros(groups)
+    for rows in (slice(start, start + size) for start in range(0, len(forecasts), size)):
+        which = which_bin(forecasts[rows], edges)
+        sums += np.bincount(which, forecasts[rows], groups)
+        pairs += np.bincount(2 * which + outcomes[rows], minlength=2 * groups)
+    return pairs[::2] + pairs[1::2], pairs[1::2], sums
 
 
 def _totals_by_sorting(outcomes: NDArray, forecasts: NDArray) -> tuple[NDArray, NDArray, NDArray]:
@@ -171,6 +158,12 @@ def _totals_by_sorting(outcomes: NDArray, forecasts: NDArray) -> tuple[NDArray, 
     keys.sort()
     ones = keys.astype(np.uint8) & 1
     keys >>= 1
-    bounds = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1], True])
-    starts, counts = bounds[:-1], np.diff(bounds)
-    return counts, np.add.reduceat(ones, starts, dtype=float), counts * keys.view(float)[starts]
+    # Most values stand alone, so only the repeats are moved, each to the first of its run.
+    first = np.r_[True, keys[1:] != keys[:-1]]
+    repeats = np.flatnonzero(~first)
+    runs, values = repeats - np.arange(len(repeats)) - 1, keys.view(float)[first]
+    counts, totals = np.ones(len(values), int), ones[first].astype(int)
+    np.add.at(counts, runs, 1)
+    np.add.at(totals, runs, ones[repeats].astype(int))
+    values *= counts
+    return counts, totals, values

@@ -1,17 +1,18 @@
 """Repair a stream of forecasts as it arrives."""
 
-from bisect import bisect_right
 from collections import deque
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 from ..core import checks
-from .forecasters import FosterForecaster, RunningMean
-from .measures import bin_edges, outcomes_and_forecasts
-from .sequential import Forecaster, draw
+from ..core.estimators import forget_fit
+from .forecasters import FosterForecaster
+from .measures import bin_edges, outcomes_and_forecasts, which_bin
+from .sequential import draw
 
 _HEDGED_VALUES = 20
 
@@ -27,13 +28,20 @@ class Recalibrator(BaseEstimator):
     Parameters
     ----------
     bins : int or array
-        The number of equal bins, or their edges from 0 to 1.
+        The number of equal bins, or their edges from 0 to 1. Forecasts in one bin become alike, so
+        for a rare event give edges that part the small ones.
     hedge : bool
         Run a :class:`FosterForecaster` with 20 values in each bin instead. The new forecasts are
         then random and a little less accurate, but calibrated even against an adversary.
     delay : int
         In :meth:`fit_predict`, how many further forecasts are made before an outcome is known.
     random_state : int or Generator
+
+    Attributes
+    ----------
+    edges_ : array of shape (B + 1,)
+    counts_, ones_ : arrays of shape (B,)
+        The outcomes that each bin has learnt, and how many of them were 1.
 
     Examples
     --------
@@ -58,17 +66,33 @@ class Recalibrator(BaseEstimator):
         Forecast ``t`` uses the outcomes up to ``t - delay - 1``. Afterwards all of them are known,
         and :meth:`forecast` carries on from there.
         """
+        forget_fit(self)
         outcomes, forecasts = outcomes_and_forecasts(y_true, y_prob)
-        delay = checks.whole_number("delay", self.delay, 0)
+        delay = min(checks.whole_number("delay", self.delay, 0), len(forecasts))
         self._start()
-        known, new = iter(outcomes.tolist()), np.empty(len(forecasts))
-        for time, forecast in enumerate(forecasts.tolist()):
-            new[time] = self._issue(forecast)
-            if time >= delay:
-                self.observe(next(known))
-        for outcome in known:
-            self.observe(outcome)
-        return new
+        bins, size = which_bin(forecasts, self.edges_), len(self.counts_)
+        self.counts_ += np.bincount(bins, minlength=size)
+        self.ones_ += np.bincount(bins[outcomes], minlength=size)
+        return (self._replay_hedged if self._hedgers else self._replay)(bins, outcomes, delay)
+
+    def fit(self, y_prob: ArrayLike, y_true: ArrayLike) -> Self:
+        """Start afresh and learn a history."""
+        self.fit_predict(y_prob, y_true)
+        return self
+
+    def predict(self, y_prob: ArrayLike) -> NDArray:
+        """New forecasts (T,) from what has been learnt. They wait for no outcome.
+
+        Examples
+        --------
+        >>> Recalibrator(bins=2).fit([0.9, 0.8], [0, 0]).predict([0.1, 0.7])
+        array([0.25, 0.25])
+        """
+        check_is_fitted(self)
+        bins = which_bin(checks.probabilities("y_prob", y_prob), self.edges_)
+        if self._hedgers:
+            return np.array([self._hedged(each) for each in bins.tolist()])
+        return self._share(bins, self.ones_[bins], self.counts_[bins])
 
     def forecast(self, y_prob: float) -> float:
         """The new forecast in place of this one. Its outcome may come after later forecasts.
@@ -79,34 +103,54 @@ class Recalibrator(BaseEstimator):
         >>> live.forecast(0.9), live.observe(0), live.forecast(0.9)
         (0.75, None, 0.375)
         """
-        if not hasattr(self, "forecasters_"):
+        if not hasattr(self, "edges_"):
             self._start()
-        return self._issue(checks.probability("y_prob", y_prob))
+        at = int(which_bin(checks.probability("y_prob", y_prob), self.edges_))
+        share = self._share(at, self.ones_[at], self.counts_[at])
+        new = self._hedged(at) if self._hedgers else share
+        self._waiting.append((at, new))
+        return float(new)
 
     def observe(self, y_true: int) -> None:
         """Learn the outcome of the oldest forecast that is still waiting for one."""
         if y_true not in (0, 1):
             raise ValueError(f"y_true must be 0 or 1, not {y_true!r}")
-        if not getattr(self, "_waiting", None):
+        if not hasattr(self, "edges_") or not self._waiting:
             raise ValueError("y_true has no forecast to answer; call forecast first")
-        forecaster, issued = self._waiting.popleft()
-        forecaster.update(issued, int(y_true))
+        at, issued = self._waiting.popleft()
+        self.counts_[at] += 1
+        self.ones_[at] += int(y_true)
+        if self._hedgers:
+            self._hedgers[at].update(issued, int(y_true))
 
     def _start(self) -> None:
-        if not isinstance(self.hedge, bool | np.bool_):
-            raise ValueError(f"hedge must be True or False, not {self.hedge!r}")
-        edges = bin_edges(self.bins)
+        hedge, edges = checks.flag("hedge", self.hedge), bin_edges(self.bins)
         self._rng = checks.random_stream(self.random_state, "hedge")
-        self._inner_edges = edges[1:-1].tolist()
-        self._waiting: deque[tuple[Forecaster, float]] = deque()
-        self.forecasters_: list[Forecaster] = [
-            FosterForecaster(_HEDGED_VALUES) if self.hedge else RunningMean(first=midpoint)
-            for midpoint in (edges[:-1] + edges[1:]) / 2
-        ]
+        self._hedgers = [FosterForecaster(_HEDGED_VALUES) for _ in edges[1:]] if hedge else []
+        self._waiting: deque[tuple[int, float]] = deque()
+        self._middles, self.edges_ = (edges[:-1] + edges[1:]) / 2, edges.copy()
+        self.counts_, self.ones_ = np.zeros((2, len(edges) - 1), int)
 
-    def _issue(self, y_prob: float) -> float:
-        forecaster = self.forecasters_[bisect_right(self._inner_edges, y_prob)]
-        values, probs = forecaster.distribution()
-        issued = draw(values, probs, self._rng.random()) if len(values) > 1 else values[0]
-        self._waiting.append((forecaster, issued))
-        return issued
+    def _share(self, bins: Any, ones: Any, counts: Any) -> Any:
+        return (self._middles[bins] + ones) / (1 + counts)
+
+    def _replay(self, bins: NDArray, outcomes: NDArray, delay: int) -> NDArray:
+        new = np.empty(len(bins))
+        order = np.argsort(bins.astype(np.min_scalar_type(len(self.counts_))), kind="stable")
+        for at, times in enumerate(np.split(order, self.counts_.cumsum()[:-1])):
+            known = times.searchsorted(times - delay) if delay else np.arange(len(times))
+            new[times] = self._share(at, np.append(0, outcomes[times].cumsum())[known], known)
+        return new
+
+    def _hedged(self, at: int) -> float:
+        values, probs = self._hedgers[at].distribution()
+        return draw(values, probs, self._rng.random()) if len(values) > 1 else values[0]
+
+    def _replay_hedged(self, bins: NDArray, outcomes: NDArray, delay: int) -> NDArray:
+        places, ones, new = bins.tolist(), outcomes.tolist(), []
+        for time in range(len(places) + delay):
+            if time < len(places):
+                new.append(self._hedged(places[time]))
+            if (past := time - delay) >= 0:
+                self._hedgers[places[past]].update(new[past], ones[past])
+        return np.array(new)

@@ -59,10 +59,11 @@ class Transcript:
 def play(
     forecaster: Forecaster, adversary: Adversary, rounds: int, random_state: checks.RandomState = 0
 ) -> Transcript:
-    """Play ``rounds`` rounds. Both players keep what they learn, so a second call continues.
+    """Play ``rounds`` rounds. Both players keep what they learn.
 
     Each round the forecaster announces a distribution, the adversary answers with the chance of
-    a 1, and only then are the forecast and the outcome drawn, independently.
+    a 1, and only then are the forecast and the outcome drawn, independently. A seed replays the
+    same luck in every call, so to continue a game pass one ``Generator`` as ``random_state``.
 
     Examples
     --------

@@ -20,6 +20,6 @@ def make_forecasts(
     """
     rng = checks.random_stream(random_state, "forecasts")
     chance = rng.beta(2, 2, checks.whole_number("n", n, 1))
-    log_odds = checks.numbers("slope", slope, 0) * logit(chance) + checks.numbers("shift", shift, 0)
+    log_odds = checks.number("slope", slope) * logit(chance) + checks.number("shift", shift)
     outcome = rng.binomial(1, chance)
     return pd.DataFrame({"chance": chance, "outcome": outcome, "forecast": expit(log_odds)})

@@ -29,8 +29,7 @@ def game_value(cells: int, rounds: int, reuse: bool = False) -> int:
     (2, 3, 11)
     """
     cells, rounds = checks.whole_number("cells", cells, 0), checks.whole_number("rounds", rounds, 0)
-    if reuse not in _LIMITS:
-        raise ValueError(f"reuse must be True or False, not {reuse!r}")
+    reuse = checks.flag("reuse", reuse)
     value = min((cells + 1).bit_length() - 1, rounds)  # What binary search keeps.
     if value == rounds:
         return value

@@ -11,7 +11,8 @@ from scipy.special import ndtri
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-COV_TYPES = ("hessian", "sandwich")
+from .checks import fraction, one_of
+from .estimators import forget_fit
 
 Domain: TypeAlias = Literal["real", "positive", "correlation"]
 
@@ -43,7 +44,14 @@ def covariance(
 
 
 class LikelihoodEstimator(BaseEstimator):
-    """What every likelihood fit has. A subclass ends its ``fit`` by calling ``_record``."""
+    """What every likelihood fit has. A ``fit`` starts with ``_begin`` and ends with ``_record``."""
+
+    cov_type: str
+
+    def _begin(self) -> bool:
+        """Forget any earlier fit, and say whether this one is to have sandwich errors."""
+        forget_fit(self)
+        return one_of("cov_type", self.cov_type, "hessian", "sandwich") == "sandwich"
 
     def _record(
         self,
@@ -72,10 +80,8 @@ class LikelihoodEstimator(BaseEstimator):
         ``naive`` estimate, which ignores how the data were collected.
         """
         check_is_fitted(self, "loglik_")
-        if not 0 < alpha < 1:
-            raise ValueError(f"alpha must lie strictly between 0 and 1, not {alpha!r}")
         estimate, error = self._estimate, np.sqrt(np.diag(self._covariance))
-        margin = ndtri(alpha / 2) * error * [[1], [-1]]
+        margin = ndtri(fraction("alpha", alpha) / 2) * error * [[1], [-1]]
         ends = estimate + margin
         at = self._domains == "positive"
         ends[:, at] = estimate[at] * np.exp(margin[:, at] / estimate[at])

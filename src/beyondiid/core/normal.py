@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import erfcx, log_ndtr, ndtr, ndtri, ndtri_exp, roots_legendre
+from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp, roots_legendre
 
 LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 
@@ -44,18 +44,6 @@ def log_cdf(x: ArrayLike) -> NDArray:
     if (far := x < -_UNDERFLOW).any():
         result[far] = log_ndtr(x[far])
     return result
-
-
-def hazard(x: ArrayLike) -> NDArray:
-    """φ(x) / (1 − Φ(x)): the inverse Mills ratio, and the mean of the normal above ``x``.
-
-    Examples
-    --------
-    >>> hazard([0, 1000]).round(3).tolist()
-    [0.798, 1000.001]
-    """
-    with np.errstate(divide="ignore"):
-        return np.sqrt(2 / np.pi) / erfcx(np.asarray(x, dtype=float) / np.sqrt(2))
 
 
 def log_mass(lower: ArrayLike, upper: ArrayLike) -> NDArray:

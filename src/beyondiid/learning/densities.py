@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import solveh_banded
 from scipy.optimize import isotonic_regression
-from scipy.stats import rv_histogram
 
 from ..core import checks
 from .histograms import MAX_BINS
+from .steps import StepDensity
 
 _BINS_PER_SCALE, _SCALES_OF_MARGIN = 16, 12
 
@@ -30,26 +30,24 @@ def smooth_density(x: ArrayLike, penalty: float, support: ArrayLike | None = Non
     array([0.  , 0.66, 1.  ])
     """
     values, scale = checks.numbers("x", x), checks.positive("penalty", penalty) ** 0.5
-    if not values.size:
-        raise ValueError("x must hold at least one value")
     low, high = values.min() - _SCALES_OF_MARGIN * scale, values.max() + _SCALES_OF_MARGIN * scale
     if support is not None:
-        ends = np.asarray(support, dtype=float)
+        ends = checks.numbers("support", support, infinite=True)
         if ends.shape != (2,) or not (ends[0] <= values.min() and values.max() <= ends[1]):
             raise ValueError("support must be a pair (low, high) that encloses x")
         low, high = max(low, ends[0]), min(high, ends[1])
     if not 0 < (needed := _BINS_PER_SCALE * (high - low) / scale) <= MAX_BINS:
         raise ValueError(
             f"penalty={penalty:g} needs {needed:.3g} bins to span x and its support; the limit is "
-            f"from 1 to {MAX_BINS:,}"
+            f"from 1 to {MAX_BINS:,}. Look for an outlier in x, or raise the penalty."
         )
     counts, edges = np.histogram(values, bins=int(needed) + 2, range=(low, high))
     stiffness = (scale * len(counts) / (high - low)) ** 2
     if stiffness > 1e12:  # Flat to rounding error, where the system is singular.
-        return rv_histogram((np.ones(len(counts)), edges), density=False)
+        return StepDensity((np.ones(len(counts)), edges), density=False)
     bands = np.outer([-stiffness, 1 + 2 * stiffness], np.ones(len(counts)))
     bands[1, [0, -1]] -= stiffness
-    return rv_histogram((solveh_banded(bands, counts), edges), density=False)
+    return StepDensity((solveh_banded(bands, counts), edges), density=False)
 
 
 def monotone_density(x: ArrayLike, start: float = 0.0) -> Any:
@@ -64,12 +62,12 @@ def monotone_density(x: ArrayLike, start: float = 0.0) -> Any:
     array([0.25 , 0.167, 0.042])
     """
     values, counts = np.unique(checks.numbers("x", x), return_counts=True)
-    edges = np.r_[checks.numbers("start", start, ndim=0), values]
-    if not values.size or values[0] <= edges[0]:
+    edges = np.r_[checks.number("start", start), values]
+    if values[0] <= edges[0]:
         raise ValueError(
-            f"x must hold one or more values, all above start={start:g}; one at start would have "
+            f"x must lie above start={start:g}; a value at start would have "
             "infinite density, so for rounded data start half a step lower"
         )
     spacings = np.diff(edges)
     fit = isotonic_regression(counts / spacings, weights=spacings, increasing=False)
-    return rv_histogram((fit.x[fit.blocks[:-1]], edges[fit.blocks]), density=True)
+    return StepDensity((fit.x[fit.blocks[:-1]], edges[fit.blocks]), density=True)

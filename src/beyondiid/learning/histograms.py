@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.integrate import quad
-from scipy.stats import rv_histogram
 
 from ..core import checks
+from .steps import StepDensity
 
 MAX_BINS = 10_000_000
 _NEGLIGIBLE_MASS = 1e-7
+_EARLY = 1e-9  # Bins begin this much of a width early, so that 0.3 lies in the bin from 3 × 0.1.
 
 
 def histogram(x: ArrayLike, width: float | None = None, origin: float | None = None) -> Any:
@@ -25,14 +26,14 @@ def histogram(x: ArrayLike, width: float | None = None, origin: float | None = N
     >>> histogram([0.1, 0.2, 0.7, 9.1], width=0.5, origin=0).pdf([0.3, 0.5, 5])
     array([1. , 0.5, 0. ])
     """
-    width = cross_validated_width(x) if width is None else checks.positive("width", width)
-    ordered = _sorted(x)
+    ordered = _sorted(x, least=1 + (width is None))
+    width = _best_width(ordered) if width is None else checks.positive("width", width)
     start = _start(ordered, origin)
     occupied, counts = _occupied_bins(ordered, width, start)
     edges = np.union1d(occupied, occupied + 1)
     masses = np.zeros(len(edges) - 1)
     masses[np.searchsorted(edges, occupied)] = counts
-    return rv_histogram((masses, start + width * edges), density=False)
+    return StepDensity((masses, start + width * (edges - _EARLY)), density=False)
 
 
 def cross_validation_score(x: ArrayLike, widths: ArrayLike) -> NDArray:
@@ -51,16 +52,15 @@ def cross_validation_score(x: ArrayLike, widths: ArrayLike) -> NDArray:
     ordered, candidates = _sorted(x, least=2), checks.numbers("widths", widths)
     if (candidates <= 0).any():
         raise ValueError("widths must be positive")
-    n, start = len(ordered), _start(ordered, None)
-    squares = np.array([np.sum(_occupied_bins(ordered, h, start)[1] ** 2) for h in candidates])
-    return (2 - (n + 1) * (squares / n**2)) / ((n - 1) * candidates)
+    return _scores(ordered, candidates, 1 / len(ordered))
 
 
 def cross_validated_width(x: ArrayLike) -> float:
     """The bin width with the least :func:`cross_validation_score`, among 50 on a log scale.
 
-    If the data look rounded, only multiples of their rounding step are tried. If ties would still
-    drive the width to zero, the data have no density, and that is an error.
+    If the data look rounded, only multiples of their rounding step are tried. Other ties, such as
+    repeated rows, are left out together, or they would drive the width to zero. If one value holds
+    most of the ties, the data have no density, and that is an error.
 
     Examples
     --------
@@ -68,22 +68,7 @@ def cross_validated_width(x: ArrayLike) -> float:
     >>> 2 <= cross_validated_width(heights) <= 8
     True
     """
-    ordered = _sorted(x, least=2)
-    if ordered[0] == ordered[-1]:
-        raise ValueError("x is constant, so it has no density")
-    distinct, step = np.unique(ordered), _rounding_step(ordered)
-    spread = np.ptp(np.quantile(distinct, [0.25, 0.75]))
-    widths = np.geomspace(spread / len(ordered), 4 * spread, 50)
-    if step:
-        widths = step * np.unique(np.ceil(widths / step))
-    best = int(cross_validation_score(ordered, widths).argmin())
-    if best == 0 and not step and len(distinct) < len(ordered):
-        values, counts = np.unique(ordered, return_counts=True)
-        raise ValueError(
-            f"x holds the value {values[counts.argmax()]:g} {counts.max()} times, so narrower bins "
-            "always score better; set that value aside as a point mass, or give a width"
-        )
-    return float(widths[best])
+    return _best_width(_sorted(x, least=2))
 
 
 def histogram_risk(truth: Any, n: int, width: float, origin: float = 0.0) -> tuple[float, float]:
@@ -103,7 +88,7 @@ def histogram_risk(truth: Any, n: int, width: float, origin: float = 0.0) -> tup
     if not all(hasattr(truth, method) for method in ("pdf", "cdf", "ppf")):
         raise ValueError("truth must be a continuous scipy distribution, such as norm()")
     n, width = checks.whole_number("n", n, 1), checks.positive("width", width)
-    start = checks.numbers("origin", origin, ndim=0)
+    start = checks.number("origin", origin)
     first, last = (truth.ppf([_NEGLIGIBLE_MASS, 1 - _NEGLIGIBLE_MASS]) - start) // width
     if not last - first < MAX_BINS:
         raise ValueError(f"width needs {last - first:.3g} bins, and the limit is {MAX_BINS:,}")
@@ -111,34 +96,72 @@ def histogram_risk(truth: Any, n: int, width: float, origin: float = 0.0) -> tup
     # Over quantiles the integral needs no knowledge of where the density lies, or of its units.
     roughness, error, *_ = quad(lambda u: truth.pdf(truth.ppf(u)), 0, 1, epsabs=0, full_output=1)
     if not error < 1e-5 * roughness:
-        raise ValueError("truth has a density whose square cannot be integrated")
+        raise ValueError("truth has a density whose square is too rough to integrate, or infinite")
     return max(float(roughness - squares / width), 0.0), float((1 - squares) / (n * width))
 
 
-def _sorted(x: ArrayLike, least: int = 1) -> NDArray:
-    values = np.sort(checks.numbers("x", x))
-    if len(values) < least:
-        raise ValueError(f"x must hold at least {least} values")
+def _best_width(ordered: NDArray) -> float:
+    if ordered[0] == ordered[-1]:
+        raise ValueError("x is constant, so it has no density")
+    (distinct, counts), step, n = _runs(ordered), _rounding_step(ordered), len(ordered)
+    spread = np.ptp(np.quantile(distinct, [0.25, 0.75]))
+    widths = np.geomspace(spread / (n if step else len(distinct)), 4 * spread, 50)
+    if step:
+        widths = step * np.unique(np.ceil(widths / step))
+    elif counts.max() > 3 and 2 * counts.max() ** 2 > counts @ counts:
+        raise ValueError(
+            f"x holds the value {distinct[counts.argmax()]:g} {counts.max()} times, so narrower "
+            "bins always score better; set that value aside as a point mass, or give a width"
+        )
+    own = 1 / n if step else counts @ counts / n**2
+    return float(widths[_scores(ordered, widths, own).argmin()])
+
+
+def _scores(ordered: NDArray, widths: NDArray, own: float) -> NDArray:
+    """``own`` is the share of all pairs of points that are left out together."""
+    n, start = len(ordered), _start(ordered, None)
+    counts = (_occupied_bins(ordered, width, start)[1] for width in widths)
+    squares = np.array([each @ each for each in counts]) / n**2
+    return (squares - 2 * (squares - own) / (1 - own)) / widths
+
+
+def _sorted(x: ArrayLike, least: int) -> NDArray:
+    values = np.sort(checks.numbers("x", x, least=least))
+    if np.asarray(x).dtype == np.float32:  # Its 0.7 is a little less, but belongs above that edge.
+        values += 6e-8 * np.abs(values) * (values % 0.25 > 0)
     return values
 
 
+def _runs(ordered: NDArray) -> tuple[NDArray, NDArray]:
+    """The distinct values, and how often each occurs."""
+    firsts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
+    return ordered[firsts], np.diff(firsts, append=len(ordered))
+
+
 def _rounding_step(ordered: NDArray) -> float:
-    """The usual gap between distinct values if a tenth of them repeat, or else zero."""
-    distinct, counts = np.unique(ordered, return_counts=True)
+    """The spacing of the lattice on which most values lie if a tenth of them repeat, or zero."""
+    distinct, counts = _runs(ordered)
     if np.count_nonzero(counts > 1) < max(2, len(distinct) / 10):
         return 0.0
-    return float(np.quantile(np.diff(distinct), 0.5, method="lower"))
+    gaps = np.diff(distinct)
+    step = float(np.quantile(gaps, 0.5, method="lower"))
+    on_lattice = np.abs(gaps / step - np.maximum(np.round(gaps / step), 1)) < 0.05
+    return step if on_lattice.mean() > 0.5 else 0.0
 
 
 def _start(ordered: NDArray, origin: float | None) -> float:
     if origin is None:
         return ordered[0] - _rounding_step(ordered) / 2
-    return float(checks.numbers("origin", origin, ndim=0))
+    return checks.number("origin", origin)
 
 
 def _occupied_bins(ordered: NDArray, width: float, start: float) -> tuple[NDArray, NDArray]:
-    bins = np.floor((ordered - start) / width + 1e-9)  # So that 0.3 lies in the bin from 3 × 0.1.
-    if np.abs(bins[[0, -1]]).max() > 2**50:
+    first, last = np.floor((ordered[[0, -1]] - start) / width + _EARLY)
+    if max(abs(first), abs(last)) > 2**50:
         raise ValueError("x spans too many bins of this width to tell their edges apart")
-    firsts = np.flatnonzero(np.r_[True, bins[1:] != bins[:-1]])
-    return bins[firsts], np.diff(firsts, append=len(bins))
+    if 16 * (last - first) > len(ordered):
+        return _runs(np.floor((ordered - start) / width + _EARLY))
+    bins = np.arange(first, last + 1)  # So few that it is quicker to look their edges up.
+    ends = ordered.searchsorted(start + width * (bins[1:] - _EARLY))
+    counts = np.diff(ends, prepend=0, append=len(ordered))
+    return bins[counts > 0], counts[counts > 0]

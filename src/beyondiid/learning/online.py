@@ -2,10 +2,12 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.linalg import lapack
 
 from ..core import checks
 
 _BLOCK_ENTRIES = 200_000
+_LOST = 1e-9  # A pivot this small, relative to its diagonal entry, has too few digits left.
 
 
 def recursive_least_squares(
@@ -29,11 +31,10 @@ def recursive_least_squares(
     """
     from scipy.signal import lfilter  # Slow to import.
 
-    features, outcomes = checks.numbers("X", X, ndim=2), checks.numbers("y", y)
-    checks.same_rows(X=X, y=y)
-    if not features.size:
-        raise ValueError("X must have at least one row and one column")
-    if not 0 < (forgetting := float(checks.numbers("forgetting", forgetting, ndim=0))) <= 1:
+    checks.aligned(X=X, y=y)
+    features = checks.numbers("X", X, ndim=2)
+    outcomes = checks.numbers("y", y, rows=len(features))
+    if not 0 < (forgetting := checks.number("forgetting", forgetting)) <= 1:
         raise ValueError(f"forgetting must be above 0 and at most 1, not {forgetting!r}")
     penalty, (n, d) = checks.positive("penalty", penalty), features.shape
 
@@ -43,6 +44,28 @@ def recursive_least_squares(
         products = rows[block, :d, None] * rows[block, None, :]
         sums, memory = lfilter([1], [1, -forgetting], products, axis=0, zi=memory)
         diagonal = np.einsum("tii->ti", sums[:, :, :d])
-        diagonal += np.maximum(penalty, 1e-14 * diagonal)  # Or huge units would round it away.
+        diagonal += penalty
+        if _LOST * diagonal.max() > penalty and _ill_conditioned(sums[:, :, :d], diagonal):
+            return _by_rotations(rows, forgetting, penalty)
         path[block] = np.linalg.solve(sums[:, :, :d], sums[:, :, d:])[:, :, 0]
+    return path
+
+
+def _ill_conditioned(matrices: NDArray, diagonals: NDArray) -> bool:
+    try:
+        pivots = np.einsum("tii->ti", np.linalg.cholesky(matrices)) ** 2
+    except np.linalg.LinAlgError:
+        return True
+    return bool((pivots < _LOST * diagonals).any())
+
+
+def _by_rotations(rows: NDArray, forgetting: float, penalty: float) -> NDArray:
+    """The slow way, on a triangular root of the sums, which keeps twice as many digits."""
+    n, d = len(rows), rows.shape[1] - 1
+    ridge, path = np.diag(np.r_[np.full(d, penalty**0.5), 0]), np.empty((n, d))
+    root = np.zeros_like(ridge)
+    for time, row in enumerate(rows):
+        root = lapack.dtpqrt(0, 1, forgetting**0.5 * root, row[None])[0]
+        whole = lapack.dtpqrt(0, 1, root, ridge)[0]
+        path[time] = lapack.dtrtrs(whole[:d, :d], whole[:d, d])[0]
     return path

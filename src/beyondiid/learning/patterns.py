@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core import checks
 
-_LOOK_AHEAD = 256
+_LEAST_AHEAD, _MOST_AHEAD = 64, 8192
 
 
 @dataclass(frozen=True)
@@ -38,19 +38,25 @@ def perceptron(
     >>> perceptron(np.eye(3), [1, 0, 1], fit_intercept=False)
     PerceptronFit(weights=array([ 1., -1.,  1.]), intercept=0.0, mistakes=3, separated=True)
     """
-    features, signs = checks.numbers("X", X, ndim=2), _signs(labels)
-    checks.same_rows(X=X, labels=labels)
-    signed = signs[:, None] * np.column_stack([features, np.full(len(signs), bool(fit_intercept))])
-    weights, mistakes = np.zeros(signed.shape[1]), 0
+    checks.aligned(X=X, labels=labels)
+    features = checks.numbers("X", X, ndim=2)
+    signs = _signs(labels, len(features))
+    fit_intercept = checks.flag("fit_intercept", fit_intercept)
+    signed = np.empty((len(signs), features.shape[1] + 1), order="F")
+    for rows in (slice(at, at + _MOST_AHEAD) for at in range(0, len(signs), _MOST_AHEAD)):
+        np.multiply(features[rows].T, signs[rows], out=signed[rows, :-1].T)
+    signed[:, -1] = signs * fit_intercept
+    weights, mistakes, ahead = np.zeros(signed.shape[1]), 0, _LEAST_AHEAD
     for _ in range(checks.whole_number("passes", passes, 1)):
         before, row = mistakes, 0
-        while row < len(signed):
-            wrong = signed[row : row + _LOOK_AHEAD] @ weights <= 0
+        while row < len(signed):  # Look for the next mistake about as far ahead as the last one.
+            wrong = signed[row : row + ahead] @ weights <= 0
             if wrong[first := int(wrong.argmax())]:
                 weights += signed[row + first]
                 mistakes, row = mistakes + 1, row + first + 1
+                ahead = min(_LEAST_AHEAD + ahead // 2 + 2 * first, _MOST_AHEAD)
             else:
-                row += _LOOK_AHEAD
+                row, ahead = row + ahead, min(2 * ahead, _MOST_AHEAD)
         if mistakes == before:
             break
     return PerceptronFit(weights[:-1], float(weights[-1]), mistakes, mistakes == before)
@@ -67,17 +73,18 @@ def learn_threshold(x: ArrayLike, labels: ArrayLike) -> float:
     >>> learn_threshold([1, 2, 3, 4, 5, 6], [0, 0, 1, 1, 0, 1])
     2.5
     """
-    values, signs = checks.numbers("x", x), _signs(labels)
-    checks.same_rows(x=x, labels=labels)
+    checks.aligned(x=x, labels=labels)
+    values = checks.numbers("x", x)
+    signs = _signs(labels, len(values))
     distinct, position = np.unique(values, return_inverse=True)
     extra_errors = np.r_[0, np.cumsum(np.bincount(position, signs))]
     midpoints = np.r_[-np.inf, distinct[:-1] / 2 + distinct[1:] / 2, np.inf]
     return float(midpoints[extra_errors.argmin()])
 
 
-def _signs(labels: Any) -> NDArray:
-    values = checks.numbers("labels", labels)
+def _signs(labels: Any, rows: int) -> NDArray:
+    values = checks.numbers("labels", labels, rows=rows)
     positive = values == 1
-    if not values.size or not any((positive | (values == other)).all() for other in (0, -1)):
-        raise ValueError("labels must be one or more Booleans, or 0 and 1, or -1 and 1")
-    return np.where(positive, 1.0, -1.0)
+    if not any((positive | (values == other)).all() for other in (0, -1)):
+        raise ValueError("labels must be Booleans, or 0 and 1, or -1 and 1")
+    return 2.0 * positive - 1

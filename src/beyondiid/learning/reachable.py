@@ -1,15 +1,19 @@
 """Every place where an object with bounded acceleration could be next.
 
 The pairs (position, last move) that agree with the observations form a convex polygon. Each step
-widens it by the acceleration, shears it by the move, and cuts it to the new observation.
+widens it by the acceleration, shears it by the move, and cuts it to the new observation. Its
+edges all rise, so a step changes only the two ends of its lower side and of its upper side.
 """
+
+from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..core import checks
 
-Polygon = list[tuple[float, float]]
+Corner = tuple[float, float]
 
 
 def reachable_positions(
@@ -22,8 +26,8 @@ def reachable_positions(
     .. math:: |x_{t+1} - 2 x_t + x_{t-1}| \le A h^2,
 
     as any motion is whose ``acceleration`` is at most :math:`A`, seen every ``step`` :math:`h`.
-    ``y`` has shape (n,), and time is
-    linear in ``n``. If no such track exists, the error names the first observation that shows it.
+    ``y`` has shape (n,), and time is linear in ``n``. If no such track exists, the error names the
+    first observation that shows it.
 
     Examples
     --------
@@ -40,36 +44,58 @@ def reachable_positions(
     steps = np.arange(1, checks.whole_number("ahead", ahead, 1) + 1)
 
     first, second, *rest = seen.tolist()
-    corners = [(slack, slack), (slack, -slack), (-slack, -slack), (-slack, slack)]
-    polygon = [(second + now, second + now - first - before) for now, before in corners]
+    slack = float(slack)
+    lower, upper = _Side(first, second, slack, push), _Side(-first, -second, slack, push)
     for time, position in enumerate(rest, 2):
-        polygon = _cut(_cut(_advance(polygon, push), position + slack, 1), position - slack, -1)
-        if not polygon:
+        least, most = lower.west, upper.west
+        lower.advance(most)
+        upper.advance(least)
+        if not (lower.cut(position, slack) and upper.cut(-position, slack)):
             raise ValueError(
                 f"no track within noise={noise:g} of y keeps to acceleration={acceleration:g} as "
                 f"far as y[{time}]; one of those two bounds is too small"
             )
-    positions, moves = np.transpose(polygon)
-    coasting, steered = positions + steps[:, None] * moves, push * np.cumsum(steps)
-    return coasting.min(axis=1) - steered, coasting.max(axis=1) + steered
+    reach = [x + steps * move - push * np.cumsum(steps) for x, move in (lower.west, upper.west)]
+    return reach[0], -reach[1]
 
 
-def _advance(polygon: Polygon, push: float) -> Polygon:
-    """One step on, for an anticlockwise polygon: its lower side brakes, its upper accelerates."""
-    west = polygon.index(min(polygon))
-    ring = polygon[west:] + polygon[: west + 1]
-    east = ring.index(max(ring))
-    braking = [(position + move - push, move - push) for position, move in ring[: east + 1]]
-    return braking + [(position + move + push, move + push) for position, move in ring[east:]]
+class _Side:
+    """The polygon's lower side, from west to east. Its upper side is that of the mirrored track.
 
+    A corner on it brakes at every step, so it is stored once, with its date.
+    """
 
-def _cut(polygon: Polygon, limit: float, side: int) -> Polygon:
-    """The part of the polygon where ``side * (position - limit) <= 0``."""
-    kept = []
-    for (p0, m0), (p1, m1) in zip(polygon[-1:] + polygon[:-1], polygon, strict=True):
-        inside = side * (p1 - limit) <= 0
-        if inside != (side * (p0 - limit) <= 0):
-            kept.append((limit, m0 + (m1 - m0) * (limit - p0) / (p1 - p0)))
-        if inside:
-            kept.append((p1, m1))
-    return kept
+    def __init__(self, first: float, second: float, slack: float, push: float) -> None:
+        self.push, self.time = push, 0
+        self.corners = deque((x, x - first - slack, 0) for x in (second - slack, second + slack))
+        self.west: Corner = self.corners[0][:2]
+
+    def advance(self, mirrored: Corner) -> None:
+        """One step on, in which the far end of the other side may brake or accelerate."""
+        position, move, faster = -mirrored[0], -mirrored[1], self.push - mirrored[1]
+        self.corners += (position, move, self.time), (position + faster, faster, self.time + 1)
+        self.time += 1
+
+    def cut(self, position: float, slack: float) -> bool:
+        """Keep the part within ``slack`` of ``position``, and say whether there is one."""
+        corners = self.corners
+        east = self._trim(corners.pop, corners.append, position + slack, 1)
+        west = east and self._trim(corners.popleft, corners.appendleft, position - slack, -1)
+        self.west = west or self.west
+        return bool(west)
+
+    def _trim(self, take: Callable, put: Callable, limit: float, side: int) -> Corner | None:
+        """Drop the corners past ``limit`` at one end, and return the new last one."""
+        time, push, outside = self.time, self.push, None
+        while self.corners:
+            x, move, date = corner = take()
+            age = time - date
+            x, move = x + age * (move - push * (age + 1) / 2), move - age * push
+            if side * (x - limit) <= 0:
+                put(corner)
+                if outside:
+                    x, move = limit, move + (outside[1] - move) * (limit - x) / (outside[0] - x)
+                    put((x, move, time))
+                return x, move
+            outside = x, move
+        return None

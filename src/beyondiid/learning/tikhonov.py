@@ -38,5 +38,5 @@ def tikhonov_track(y: ArrayLike, penalty: float, step: float = 1.0, ahead: int =
         # Solving for the accelerations keeps straight motion exact, however large the penalty.
         bands = np.outer([1, -4, 6 + 1 / weight], np.ones(len(track) - 2))
         forces = solveh_banded(bands, np.diff(track, 2, axis=0))
-        track -= np.diff(np.pad(forces, [(2, 2), (0, 0)][: track.ndim]), 2, axis=0)
+        track = track - np.diff(np.pad(forces, [(2, 2), (0, 0)][: track.ndim]), 2, axis=0)
     return np.concatenate([track, track[-1] + np.multiply.outer(steps, track[-1] - track[-2])])

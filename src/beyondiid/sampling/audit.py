@@ -15,6 +15,7 @@ from .estimator import Estimator, as_estimator
 from .partition import Partition
 from .solver import rounding
 from .solver.barrier import maximise_linear
+from .units import refuse_shuffled
 
 _DRAWS = 40_000
 
@@ -130,6 +131,7 @@ def mean_squared_error(
     1.0
     """
     rule = as_estimator(estimator).under(design, bounds)
+    refuse_shuffled("values", values)
     x = checks.numbers("values", values)
     if len(x) != design.n:
         raise ValueError(f"values has {len(x)} entries for a population of {design.n}")

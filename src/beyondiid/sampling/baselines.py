@@ -14,7 +14,7 @@ from .design import Design
 from .draws import Draws
 from .estimator import BatchEstimator, Estimator, as_estimator
 from .partition import Partition
-from .units import group_codes
+from .units import chances, group_codes, refuse_shuffled
 
 
 def sample_mean() -> Estimator:
@@ -103,7 +103,7 @@ class _SampleMean(_Average):
 
 class _Hajek(_Average):
     def __init__(self, pi: ArrayLike) -> None:
-        self._pi = checks.probabilities("pi", pi)
+        self._pi = chances(pi)
         self._n = len(self._pi)
 
     def _kinds(self, n: int) -> NDArray:
@@ -117,9 +117,10 @@ class _HorvitzThompson(BatchEstimator):
     _fills_from_centre = False
 
     def __init__(self, pi: ArrayLike, centre: ArrayLike) -> None:
-        self._pi = checks.probabilities("pi", pi)
+        self._pi = chances(pi)
         self._n = len(self._pi)
-        self._centre = checks.numbers("centre", centre, ndim=None)
+        refuse_shuffled("centre", centre)
+        self._centre = checks.numbers("centre", centre, ndim=None).copy()
         if self._centre.shape not in ((), self._pi.shape):
             raise ValueError(f"centre must be a number, or one for each of {self._n} units")
         self._centre = np.broadcast_to(self._centre, self._n)

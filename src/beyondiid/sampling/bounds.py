@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import checks
+from .units import refuse_shuffled
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,9 @@ class Bounds:
         """Check a user's ``(lower, upper)``, where each end is a number or one for each unit."""
         if not np.iterable(bounds) or len(ends := list(bounds)) != 2:
             raise ValueError("bounds must be a pair (lower, upper)")
-        lower, upper = (checks.numbers("bounds", end, ndim=None) for end in ends)
+        for end in ends:
+            refuse_shuffled("bounds", end)
+        lower, upper = (checks.numbers("bounds", end, ndim=None).copy() for end in ends)
         if not {lower.shape, upper.shape} <= {(), (n,)}:
             raise ValueError(f"bounds must hold numbers, or arrays with one for each of {n} units")
         if (lower >= upper).any():
@@ -50,10 +53,10 @@ class Bounds:
                 raise ValueError("values lie outside the l2 ball that bounds describes")
             return
         outside = (values < self.lower[sample]) | (values > self.upper[sample])
-        if (outside := outside & (abs(z) > 1 + 1e-12)).any():
+        if (outside := outside & (abs(z) > 1 + 1e-6)).any():  # Single precision may overstep.
             at = np.argmax(outside)
             raise ValueError(
-                f"values must lie within bounds, but unit {sample[at]} has {values[at]:g}, "
+                f"values must lie within bounds, but unit {sample[at]} has {values[at]:.9g}, "
                 f"outside [{self.lower[sample[at]]:g}, {self.upper[sample[at]]:g}]"
             )
 

@@ -157,6 +157,12 @@ class Design(ABC):
         return None
 
 
+def check_design(design: Any) -> Design:
+    if not isinstance(design, Design):
+        raise ValueError("design must be a Design, such as poisson(pi) or Design.from_sets(...)")
+    return design
+
+
 class ListedDesign(Design):
     """A design given by the masks of all its outcomes."""
 

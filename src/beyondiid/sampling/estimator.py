@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core import checks
 from .bounds import Bounds
-from .design import Design
+from .design import Design, check_design
 from .draws import Draws
 from .partition import Partition
 from .units import target_indices, unit_indices
@@ -73,8 +73,7 @@ class Estimator(ABC):
         that the bounds leave possible. ``risk`` is the upper end of :func:`audit`. The coverage
         holds for every population within the bounds, so the interval is wide.
         """
-        if not 0 < checks.numbers("alpha", alpha, ndim=0) < 1:
-            raise ValueError(f"alpha must lie strictly between 0 and 1, not {alpha!r}")
+        alpha = checks.fraction("alpha", alpha)
         if self._design is None or self._bounds is None:
             raise ValueError("an interval needs a design: call .under(design, bounds) first")
         units, seen = self._observations(sample, values)
@@ -94,11 +93,7 @@ class Estimator(ABC):
 
         ``bounds`` and ``norm`` default to those that the estimator has, or to the box [-1, 1].
         """
-        if not isinstance(design, Design):
-            raise ValueError(
-                "design must be a Design, such as poisson(pi) or Design.from_sets(...)"
-            )
-        if self._n not in (None, design.n):
+        if self._n not in (None, check_design(design).n):
             raise ValueError(f"design has {design.n} units, but the estimator is for {self._n}")
         known = self._range(design.n)
         tied = copy.copy(self)
@@ -132,7 +127,7 @@ class Estimator(ABC):
         if isinstance(sample, Set):
             raise ValueError("sample must be a list, in the order of values, and not a set")
         units = unit_indices("sample", sample, self._n)
-        seen = checks.numbers("values", values)
+        seen = checks.numbers("values", values, least=0)
         if len(seen) != len(units):
             raise ValueError(f"values has {len(seen)} entries for a sample of {len(units)}")
         _refuse_misaligned(sample, values, units)
@@ -205,10 +200,10 @@ class _Rule(Estimator):
 def _checked(answer: Any, size: int) -> Weights:
     if not isinstance(answer, tuple | list) or len(answer) != 2:
         raise ValueError("the estimator's weights method must return a pair (weights, offset)")
-    weights = checks.numbers("the estimator's weights", answer[0])
+    weights = checks.numbers("the estimator's weights", answer[0], least=0)
     if len(weights) != size:
         raise ValueError(f"the estimator gave {len(weights)} weights for a sample of {size}")
-    return weights, float(checks.numbers("the estimator's offset", answer[1], ndim=0))
+    return weights, checks.number("the estimator's offset", answer[1])
 
 
 def _refuse_misaligned(sample: Any, values: Any, units: NDArray) -> None:

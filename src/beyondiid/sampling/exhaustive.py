@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .design import Design
+from ..core import checks
+from .design import Design, check_design
 from .draws import Draws
 from .estimator import as_estimator
 from .partition import Partition
@@ -56,6 +57,7 @@ def least_worst_case(design: Design, semilinear: bool = True) -> float:
     """
     import cvxpy as cp  # Slow to import.
 
+    semilinear = checks.flag("semilinear", semilinear)
     table, corners = _outcomes_and_corners(design, limit=8)
     corners = corners[: len(corners) // 2]  # An odd estimator errs alike at x and at -x.
     errors = []
@@ -72,7 +74,7 @@ def least_worst_case(design: Design, semilinear: bool = True) -> float:
 
 
 def _outcomes_and_corners(design: Design, limit: int) -> tuple[Draws, NDArray]:
-    if design.n > limit:
+    if check_design(design).n > limit:
         raise ValueError(f"design has {design.n} units, and the limit for trying all is {limit}")
     units = Partition(np.arange(design.n))
     table = design.tabulate(units, None, _MAX_OUTCOMES, np.random.default_rng(0))

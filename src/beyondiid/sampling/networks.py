@@ -49,7 +49,7 @@ def snowball(
     [0, 1, 2]
     """
     ties, n = _graph(edges, n)
-    if mutual:
+    if checks.flag("mutual", mutual):
         ties = np.vstack([ties, ties[:, ::-1]])
     return _Snowball(
         csr_array((np.ones(len(ties)), tuple(ties.T)), shape=(n, n)),
@@ -73,7 +73,7 @@ def random_edge(edges: ArrayLike, n: int | None = None) -> Design:
 
 def _graph(edges: ArrayLike, n: int | None) -> tuple[NDArray, int]:
     ties = checks.numbers("edges", edges, ndim=2)
-    if ties.shape[1] != 2 or not ties.size or (ties < 0).any() or (ties % 1).any():
+    if ties.shape[1] != 2 or (ties < 0).any() or (ties % 1).any():
         raise ValueError("edges must be rows (u, v) of unit indices, counted from 0")
     least = int(ties.max()) + 1
     size = least if n is None else checks.whole_number("n", n, least)

@@ -9,7 +9,7 @@ from ..core import checks
 from ..core.checks import RandomState
 from .bounds import Bounds
 from .coordinates import Coordinates
-from .design import Design, ListedDesign
+from .design import Design, ListedDesign, check_design
 from .draws import Draws
 from .estimator import BatchEstimator
 from .model import Model, choose_model
@@ -71,24 +71,17 @@ def optimal_estimator(
     >>> round(coin.estimate([17], [1]), 3), round(coin.upper, 4)
     (0.75, 0.0625)
     """
-    if not isinstance(design, Design):
-        raise ValueError("design must be a Design, such as poisson(pi) or Design.from_sets(...)")
-    known = Bounds.parse(bounds, design.n, norm)
+    known = Bounds.parse(bounds, check_design(design).n, norm)
     checks.one_of("solver", solver, "newton", "cvxpy")
-    if not 0 < checks.numbers("tol", tol, ndim=0) < 1:
-        raise ValueError(f"tol must lie strictly between 0 and 1, not {tol!r}")
-    if not isinstance(sum_to_one, bool | np.bool_):
-        raise ValueError(f"sum_to_one must be True or False, not {sum_to_one!r}")
-    automatic = isinstance(ridge, str) and ridge == "auto"
-    if not automatic and (isinstance(ridge, str) or checks.numbers("ridge", ridge, ndim=0) < 0):
-        raise ValueError(f"ridge must be 'auto' or a number that is not negative, not {ridge!r}")
+    tol, sum_to_one = checks.fraction("tol", tol), checks.flag("sum_to_one", sum_to_one)
+    automatic = checks.positive_or_auto("ridge", ridge, or_zero=True) is None
 
     rng = checks.random_stream(random_state, "fit")
     model = choose_model(design, known, draws, rng, may_pool=automatic)
     guard = default_ridge(len(model.space.classes), model.draws)
     penalty = float(ridge) if not automatic else 0.0 if model.table.exact else guard
 
-    kriging = Kriging(model.table, model.space, penalty, bool(sum_to_one))
+    kriging = Kriging(model.table, model.space, penalty, sum_to_one)
     if solver == "newton":
         solution = maximise(kriging, Partition(model.space.budget), tol)
     else:

@@ -12,7 +12,7 @@ from ..core import checks
 from .design import MAX_CLASSES, Design
 from .draws import Draws
 from .partition import Partition
-from .units import group_codes
+from .units import chances, group_codes, refuse_shuffled
 
 
 def poisson(pi: ArrayLike) -> Design:
@@ -23,7 +23,7 @@ def poisson(pi: ArrayLike) -> Design:
     >>> poisson([1, 0, 1]).draw()[0].tolist()
     [0, 2]
     """
-    return _Poisson(checks.probabilities("pi", pi))
+    return _Poisson(chances(pi))
 
 
 def simple_random(n: int, k: int) -> Design:
@@ -55,7 +55,7 @@ def stratified(labels: ArrayLike, sizes: Any) -> Design:
     """
     levels, strata = group_codes("labels", labels)
     if isinstance(sizes, Mapping) or hasattr(sizes, "to_dict"):
-        named = dict(sizes)
+        named = {label: size for label, size in dict(sizes).items() if size or label in levels}
         if set(named) != set(levels):
             raise ValueError(f"sizes must have one entry for each of the labels {levels}")
         sizes = [named[level] for level in levels]
@@ -63,6 +63,7 @@ def stratified(labels: ArrayLike, sizes: Any) -> Design:
         sizes = [sizes] * len(levels)
     if len(sizes) != len(levels):
         raise ValueError(f"sizes has {len(sizes)} entries for {len(levels)} strata")
+    sizes = [int(size) if isinstance(size, float) and size.is_integer() else size for size in sizes]
     quotas = [
         checks.whole_number(f"sizes for stratum {level!r}", size, 0, available)
         for level, size, available in zip(levels, sizes, np.bincount(strata), strict=True)
@@ -78,7 +79,8 @@ def proportional_to_size(sizes: ArrayLike, k: float) -> NDArray:
     >>> proportional_to_size([1, 3, 20], k=2).tolist()
     [0.25, 0.75, 1.0]
     """
-    size, expected = checks.numbers("sizes", sizes), checks.numbers("k", k, ndim=0)
+    refuse_shuffled("sizes", sizes)
+    size, expected = checks.numbers("sizes", sizes), checks.number("k", k)
     if (size < 0).any():
         raise ValueError("sizes must not be negative")
     if not 0 < expected <= np.count_nonzero(size):

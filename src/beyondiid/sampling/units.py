@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core import checks
+
 
 def unit_indices(name: str, value: Any, n: int | None) -> NDArray:
     """Distinct indices of units, in the order given (a Python set is sorted)."""
@@ -31,13 +33,36 @@ def target_indices(name: str, value: Any, n: int | None) -> NDArray:
     return target
 
 
+def refuse_shuffled(name: str, value: Any) -> None:
+    """Units are numbered by position, so a pandas index must not number them another way."""
+    index = value.index if hasattr(value, "iloc") else None
+    if index is None or index.dtype.kind not in "iu" or index.is_monotonic_increasing:
+        return
+    if index.is_unique and index.min() == 0 and index.max() == len(index) - 1:
+        raise ValueError(
+            f"{name} has an index that numbers the units in another order than its rows do. Call "
+            ".sort_index() to number them by the index, or .to_numpy() to number them by position."
+        )
+
+
+def chances(pi: Any) -> NDArray:
+    """A checked copy of each unit's inclusion probability."""
+    refuse_shuffled("pi", pi)
+    return checks.probabilities("pi", pi).copy()
+
+
 def group_codes(name: str, labels: Any) -> tuple[list, NDArray]:
     """The sorted distinct labels, and each unit's position among them."""
     import pandas as pd  # Slow to import, and needed by few callers.
 
     if np.ndim(labels) != 1 or not len(labels):
         raise ValueError(f"{name} must hold one label for each unit")
-    codes, levels = pd.factorize(pd.Series(list(labels)), sort=True)
+    refuse_shuffled(name, labels)
+    # An ordered categorical sorts in its own order, and any other by value.
+    column = pd.Series(labels if hasattr(labels, "dtype") else list(labels))
+    if column.dtype == "category" and not column.cat.ordered:
+        column = column.astype(object)
+    codes, levels = pd.factorize(column, sort=True)
     if codes.min() < 0:
         raise ValueError(f"{name} has missing values")
-    return list(levels), codes
+    return levels.tolist(), codes

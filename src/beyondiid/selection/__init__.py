@@ -5,11 +5,12 @@ way it reveals a set, and the likelihood of that set recovers what was hidden.
 """
 
 from .coarse_mean import CoarseGaussianMean
+from .coarse_regressor import CoarseRegressor
 from .descent import draw_latent, local_sgd
-from .intervals import CoarseRegressor
+from .matching import match
 from .population import Population, coarse_loss
 from .regressor import SelfSelectionRegressor
-from .simulators import make_polytopes, make_self_selection, match
+from .simulators import make_polytopes, make_self_selection
 from .warm_start import moment_subspace, net, net_search
 
 __all__ = [

@@ -8,12 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import block_diag
 
-from ..core import normal, validation
-from ..core.checks import RandomState, aligned, one_of
-from ..core.inference import COV_TYPES, Domain, LikelihoodEstimator, covariance
+from ..core import normal
+from ..core.checks import RandomState, aligned, generator, numbers
+from ..core.estimators import check_weights
+from ..core.inference import Domain, LikelihoodEstimator, covariance
 from ..core.threads import one_thread
-from . import checks, gibbs
-from .intervals import IntervalFit
+from . import arguments, gibbs
+from .interval_fit import IntervalFit
 from .polytopes import Cells, slab_error
 
 
@@ -65,12 +66,12 @@ class CoarseGaussianMean(LikelihoodEstimator):
         lower, upper = _corners("lower", lower), _corners("upper", upper)
         if lower.shape != upper.shape:
             raise ValueError(f"upper must have lower's shape, {lower.shape}, not {upper.shape}")
-        checks.bounds(lower, upper, "(lower, upper)")
-        d, weights = lower.shape[1], validation.check_weights(sample_weight, len(lower))
+        arguments.bounds(lower, upper, "(lower, upper)")
+        d, weights = lower.shape[1], check_weights(sample_weight, len(lower))
         names = labelled[0] if labelled else [f"x{column}" for column in range(d)]
         if labelled:
             self.feature_names_in_ = np.array(names, dtype=object)
-        scales = checks.scales(self.scale, d)
+        scales = arguments.scales(self.scale, d)
         if not (counted := weights > 0).all():
             lower, upper, weights = lower[counted], upper[counted], weights[counted]
         with one_thread():
@@ -126,14 +127,12 @@ class CoarseGaussianMean(LikelihoodEstimator):
         cells = list(cells)
         if not cells:
             raise ValueError("cells is empty")
-        parsed = Cells.parse(cells, validation.check_weights(sample_weight, len(cells)))
+        parsed = Cells.parse(cells, check_weights(sample_weight, len(cells)))
         d, total = parsed.normals.shape[2], parsed.weights.sum()
-        scales = checks.scales(self.scale, d)
+        scales = arguments.scales(self.scale, d)
         assert scales is not None
         with one_thread():
-            fit = gibbs.fit_polytopes(
-                parsed.in_units(scales), np.random.default_rng(self.random_state)
-            )
+            fit = gibbs.fit_polytopes(parsed.in_units(scales), generator(self.random_state))
         for excess in fit.excess_variance:
             _check_scale(excess, total)
         products = fit.score_products if self.cov_type == "sandwich" else None
@@ -144,11 +143,6 @@ class CoarseGaussianMean(LikelihoodEstimator):
         names = [f"x{column}" for column in range(d)]
         self._keep(names, estimates, spread * np.outer(scales, scales), naive, fit.loglik * total)
         return self
-
-    def _begin(self) -> None:
-        for stale in "loglik_", "feature_names_in_":
-            self.__dict__.pop(stale, None)
-        one_of("cov_type", self.cov_type, *COV_TYPES)
 
     def _keep(
         self, names: list, estimates: NDArray, spread: NDArray, naive: NDArray, loglik: float
@@ -167,8 +161,8 @@ class CoarseGaussianMean(LikelihoodEstimator):
 
 def _corners(name: str, values: Any) -> NDArray:
     if np.ndim(values) == 1:
-        return validation.check_numbers(name, values, infinite=True)[:, None]
-    return validation.check_numbers(name, values, ndim=2, infinite=True)
+        return numbers(name, values, infinite=True)[:, None]
+    return numbers(name, values, ndim=2, infinite=True)
 
 
 def _check_scale(excess: float, count: float) -> None:

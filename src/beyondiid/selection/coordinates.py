@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
-from ..core.validation import COLLINEAR, Whitening, weighted_moments
+from ..core.whitening import COLLINEAR, Frame, weighted_moments
 
 MOST_PARAMETERS = 2000
 
@@ -104,7 +104,7 @@ class Coordinates:
         block = np.zeros((self.width, len(own) + 2))
         block[0, 0] = block[-1, -1] = 1
         if own:
-            inverse = Whitening.from_moments(
+            inverse = Frame.from_moments(
                 self.mean[own], covariance[np.ix_(own, own)], [self.names[column] for column in own]
             ).inverse
             block[rows, 1:-1] = self.spread[own, None] * inverse.T

@@ -4,10 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..core import normal
-from ..core.checks import RandomState, positive, whole_number
+from ..core.checks import RandomState, aligned, generator, numbers, positive, whole_number
 from ..core.sgd import ball, projected_sgd
-from ..core.validation import check_numbers
-from . import checks, rules
+from . import arguments, rules
 
 
 def draw_latent(
@@ -40,10 +39,11 @@ def draw_latent(
     >>> draw_latent(np.zeros((3, 2)), [1.0, 0.0, -40.0]).max(axis=1)
     array([  1.,   0., -40.])
     """
-    means = check_numbers("means", means, ndim=2)
-    y = check_numbers("y", y, len(means))
-    winner = checks.positions(winner, *means.shape)
-    sign, rng = checks.sign_of(rule), np.random.default_rng(random_state)
+    aligned(means=means, y=y, winner=winner)
+    means = numbers("means", means, ndim=2)
+    y = numbers("y", y, rows=len(means))
+    winner = arguments.positions(winner, *means.shape)
+    sign, rng = arguments.sign_of(rule), generator(random_state)
     return sign * _draw(sign * means.T, sign * y, winner, rule == "second_price", rng).T
 
 
@@ -104,10 +104,11 @@ def local_sgd(
     >>> bool(np.linalg.norm(path[-1] - np.eye(2)) < 0.1)
     True
     """
-    X, start = check_numbers("X", X, ndim=2), check_numbers("start", start, ndim=2)
-    y, sign = check_numbers("y", y, len(X)), checks.sign_of(rule)
-    winner, rng = checks.positions(winner, len(X), len(start)), np.random.default_rng(random_state)
-    checks.same_width("start", start, X)
+    aligned(X=X, y=y, winner=winner)
+    X, start = numbers("X", X, ndim=2), numbers("start", start, ndim=2)
+    y, sign = numbers("y", y, rows=len(X)), arguments.sign_of(rule)
+    winner, rng = arguments.positions(winner, len(X), len(start)), generator(random_state)
+    arguments.same_width("start", start, X)
     radius, step = positive("radius", radius), positive("step", step)
     stages, batch = whole_number("stages", stages, 1), whole_number("batch", batch, 1)
     batches = len(X) // batch

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import linprog
 
-from ..core.validation import check_numbers
+from ..core.checks import numbers
 
 MOST_ENTRIES = 20_000_000
 CHAINS = 3000, 30_000  # One sampler for each row, but no fewer and, where cells repeat, no more.
@@ -33,9 +33,8 @@ class Cells:
                 A, b = (np.asarray(part, dtype=float) for part in cells[row])
             except (TypeError, ValueError):
                 raise ValueError(f"cells[{row}] must be a pair of arrays (A, b)") from None
-            found.setdefault((A.shape, A.tobytes(), b.tobytes()), [A, b, row, 0.0])[3] += weights[
-                row
-            ]
+            entry = found.setdefault((A.shape, A.tobytes(), b.tobytes()), [A, b, row, 0.0])
+            entry[-1] += weights[row]
         matrices, limits, first_rows, totals = zip(*found.values(), strict=True)
         for A, b, row in zip(matrices, limits, first_rows, strict=True):
             if A.ndim != 2 or A.shape != (b.size, matrices[0].shape[-1]) or b.ndim != 1:
@@ -50,7 +49,7 @@ class Cells:
         for cell, (A, b) in enumerate(zip(matrices, limits, strict=True)):
             normals[cell, : len(b)], offsets[cell, : len(b)] = A, b
         normals[offsets == np.inf], offsets[offsets == np.inf] = 0, 1
-        check_numbers("cells", np.column_stack([normals.reshape(len(found), -1), offsets]), ndim=2)
+        numbers("cells", np.column_stack([normals.reshape(len(found), -1), offsets]), ndim=2)
         return cls(normals, offsets, np.array(totals), np.array(first_rows), np.ones(d))
 
     def in_units(self, scales: NDArray) -> "Cells":

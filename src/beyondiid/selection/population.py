@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..core import normal
-from ..core.checks import positive
-from ..core.validation import check_numbers, check_weights
-from . import checks, rules
+from ..core.checks import aligned, flag, numbers, positive
+from ..core.estimators import check_weights
+from . import arguments, rules
 
 
 def coarse_loss(
@@ -35,13 +35,14 @@ def coarse_loss(
     >>> round(coarse_loss([[0], [0]], [[1]], [0])[0], 4)  # −log φ(0)
     0.9189
     """
-    W, X = check_numbers("W", W, ndim=2), check_numbers("X", X, ndim=2)
-    checks.same_width("W", W, X)
-    y, sign, k = check_numbers("y", y, len(X)), checks.sign_of(rule), len(W)
+    aligned(X=X, y=y, winner=winner, sample_weight=sample_weight)
+    W, X = numbers("W", W, ndim=2), numbers("X", X, ndim=2)
+    arguments.same_width("W", W, X)
+    y, sign, k = numbers("y", y, rows=len(X)), arguments.sign_of(rule), len(W)
     weights = check_weights(sample_weight, len(X))
     weights = weights / weights.sum()
     row_rule = rules.second_price if rule == "second_price" else rules.maximum
-    terms = row_rule(sign * (y - W @ X.T), np.zeros(k), checks.positions(winner, len(X), k), 2)
+    terms = row_rule(sign * (y - W @ X.T), np.zeros(k), arguments.positions(winner, len(X), k), 2)
     weighted = X * weights[:, None]
     hessian = np.block([[-(X.T * h) @ weighted for h in row[:k]] for row in terms.hessian[:k]])
     return float(-terms.value @ weights), sign * terms.gradient[:k] @ weighted, hessian
@@ -62,8 +63,8 @@ class Population:
     """
 
     def __init__(self, truth: ArrayLike, known_winner: bool = False, spacing: float = 0.5) -> None:
-        self.truth = check_numbers("truth", truth, ndim=2)
-        spacing = positive("spacing", spacing)
+        self.truth = numbers("truth", truth, ndim=2).copy()
+        spacing, known_winner = positive("spacing", spacing), flag("known_winner", known_winner)
         k, d = self.truth.shape
         if d > 2 or spacing < 0.1:
             raise ValueError("truth may have at most 2 columns, and spacing must be at least 0.1")
@@ -80,8 +81,8 @@ class Population:
         self._weights /= self._weights.sum()
 
     def _log_likelihood(self, W: ArrayLike) -> NDArray:
-        W = check_numbers("W", W, len(self.truth), ndim=2)
-        checks.same_width("W", W, self.X)
+        W = numbers("W", W, rows=len(self.truth), ndim=2)
+        arguments.same_width("W", W, self.X)
         return rules.maximum(self.y - W @ self.X.T, np.zeros(len(W)), self.winner, 0).value
 
     def loss(self, W: ArrayLike) -> tuple[float, NDArray, NDArray]:

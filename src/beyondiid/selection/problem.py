@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..core import validation
-from ..core.checks import aligned, whole_number
+from ..core.checks import aligned, flag, numbers, whole_number
+from ..core.estimators import check_features, check_target, feature_names
 from ..core.newton import Optimum
-from . import checks, rules, search
+from . import arguments, rules, search
 from .coordinates import Coordinates, stack
 from .likelihood import Likelihood
 from .report import runaway
@@ -39,25 +39,26 @@ class Problem:
         winner: ArrayLike | None,
         sample_weight: ArrayLike | None,
     ) -> None:
-        k, self.sign = model.n_options, checks.sign_of(model.rule)
+        k, self.sign = model.n_options, arguments.sign_of(model.rule)
         self.second = model.rule == "second_price"
         whole_number("n_options", k, 1 + self.second, _MOST_OPTIONS)
-        correlation = checks.correlation(model.correlation, k)
+        correlation = arguments.correlation(model.correlation, k)
         aligned(X=X, y=y, winner=winner, sample_weight=sample_weight)
-        X = validation.check_features(model, X, reset=True)
-        y = validation.check_numbers("y", y, len(X))
-        weights, rows, self.mean_weight = checks.relative_weights(sample_weight, len(X))
+        X = check_features(model, X, reset=True)
+        y = check_target(y, len(X))
+        weights, rows, self.mean_weight = arguments.relative_weights(sample_weight, len(X))
         won = self._label(model, winner, rows)
 
-        names = validation.feature_names(model)
-        own = checks.columns(checks.by_option("columns", model.columns, self.options), k, names)
+        names = feature_names(model)
+        chosen = arguments.by_option("columns", model.columns, self.options)
+        own = arguments.columns(chosen, k, names)
         self.uses, self.d = sorted({column for each in own for column in each}), len(names)
-        scales = checks.scales(checks.by_option("scale", model.scale, self.options), k)
-        intercept = checks.flag("fit_intercept", model.fit_intercept)
+        scales = arguments.scales(arguments.by_option("scale", model.scale, self.options), k)
+        intercept = flag("fit_intercept", model.fit_intercept)
         counts = [len(each) + intercept + (scales is None) for each in own]
         if not min(counts):
             raise ValueError("columns leaves an option with nothing to fit")
-        checks.enough_rows(len(weights), sum(counts))
+        arguments.enough_rows(len(weights), sum(counts))
 
         design = stack(X, y[rows], rows, self.uses)
         design[-1] *= self.sign
@@ -80,7 +81,7 @@ class Problem:
         """Name the options, and return the winners' positions among them."""
         won, k = None, model.n_options
         if winner is not None:
-            won, self.options = checks.labels(winner, rows)
+            won, self.options = arguments.labels(winner, rows)
             if len(self.options) != k:
                 raise ValueError(
                     f"winner holds {len(self.options)} label(s), but n_options is {k}. Set "
@@ -97,8 +98,8 @@ class Problem:
         if not isinstance(start, tuple) or len(start) != 3:
             raise ValueError("start must be a tuple (coef, intercept, scale)")
         coordinates, k = self.likelihood.coordinates, len(self.options)
-        coef = validation.check_numbers("start", start[0], k, ndim=2)
-        intercept, scale = (checks.one_each("start", each, k) for each in start[1:])
+        coef = numbers("start", start[0], rows=k, ndim=2)
+        intercept, scale = (arguments.one_each("start", each, k) for each in start[1:])
         if coef.shape[1] != self.d or scale.min() <= 0:
             raise ValueError(f"start must have a coef of shape {k, self.d} and a positive scale")
         estimates = np.column_stack([self.sign * intercept, self.sign * coef[:, self.uses], scale])

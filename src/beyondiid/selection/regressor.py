@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..core import validation
-from ..core.checks import RandomState, aligned, one_of
-from ..core.inference import COV_TYPES, LikelihoodEstimator
+from ..core.checks import RandomState, aligned, generator, numbers, one_of
+from ..core.estimators import check_features
+from ..core.inference import LikelihoodEstimator
 from ..core.newton import Optimum
 from ..core.threads import one_thread
-from . import checks, rules, search
+from . import arguments, rules, search
 from .expectation import expected_top
 from .problem import Problem, row_rule
 from .report import Report, least_squares, report
@@ -99,9 +99,8 @@ class SelfSelectionRegressor(RegressorMixin, LikelihoodEstimator):
 
         ``start`` is ``(coef, intercept, scale)``. It replaces the search by one local fit.
         """
-        self.__dict__.pop("loglik_", None)  # A refused fit must not pass for the one before it.
+        self._begin()
         one_of("solver", self.solver, "newton", "sgd")
-        one_of("cov_type", self.cov_type, *COV_TYPES)
         with one_thread():
             problem = Problem(self, X, y, winner, sample_weight)
             likelihood = problem.likelihood
@@ -118,7 +117,7 @@ class SelfSelectionRegressor(RegressorMixin, LikelihoodEstimator):
 
     def _optimise(self, problem: Problem, start: tuple | None) -> tuple[Optimum, NDArray | None]:
         """The maximum of the likelihood, and SGD's end if that is to be reported instead."""
-        likelihood, rng = problem.likelihood, np.random.default_rng(self.random_state)
+        likelihood, rng = problem.likelihood, generator(self.random_state)
         first, self.n_starts_ = None if start is None else problem.point(start), 1
         if self.solver == "sgd":
             end = two_stage(likelihood, first, problem.second, rng)
@@ -164,11 +163,11 @@ class SelfSelectionRegressor(RegressorMixin, LikelihoodEstimator):
     def predict_latent(self, X: ArrayLike) -> NDArray:
         """Every option's mean outcome (n, k), whether or not it would be chosen."""
         check_is_fitted(self, "loglik_")
-        return validation.check_features(self, X, reset=False) @ self.coef_.T + self.intercept_
+        return check_features(self, X, reset=False) @ self.coef_.T + self.intercept_
 
     def predict(self, X: ArrayLike) -> NDArray:
         """The mean (n,) of the y that would be observed."""
-        means, sign = self.predict_latent(X), checks.sign_of(self.rule)
+        means, sign = self.predict_latent(X), arguments.sign_of(self.rule)
         second = self.rule == "second_price"
         return sign * expected_top(sign * means, self.scale_, self.correlation_, second)
 
@@ -176,8 +175,8 @@ class SelfSelectionRegressor(RegressorMixin, LikelihoodEstimator):
         """The probability (n, k) that each option won, given the observed y."""
         aligned(X=X, y=y)
         means = self.predict_latent(X)
-        y = validation.check_numbers("y", y, len(means))
-        u = checks.sign_of(self.rule) * (y - means.T) / self.scale_[:, None]
+        y = numbers("y", y, rows=len(means))
+        u = arguments.sign_of(self.rule) * (y - means.T) / self.scale_[:, None]
         rule = row_rule(self.rule == "second_price", bool(self.correlation_))
         shared = -np.log(self.scale_)
         if self.correlation_:

@@ -8,7 +8,7 @@ from scipy.linalg import block_diag
 
 from ..core.inference import covariance
 from ..core.newton import Optimum
-from ..core.validation import weighted_moments
+from ..core.whitening import weighted_moments
 from .likelihood import Likelihood
 
 

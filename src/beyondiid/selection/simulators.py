@@ -1,12 +1,10 @@
-"""Synthetic self-selected and coarse data, and the measure of error when labels are arbitrary."""
+"""Synthetic self-selected and coarse data."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import linear_sum_assignment
 
-from ..core.checks import RandomState, whole_number
-from ..core.validation import check_numbers
-from . import checks
+from ..core.checks import RandomState, generator, numbers, whole_number
+from . import arguments
 
 
 def make_self_selection(
@@ -36,16 +34,16 @@ def make_self_selection(
     ((1000, 5), array([0, 1]))
     """
     n = whole_number("n", n, 1)
-    coef, sign = check_numbers("coef", coef, ndim=2), checks.sign_of(rule)
-    k, rng = len(coef), np.random.default_rng(random_state)
-    scales, rho = checks.scales(scale, k), checks.correlation(correlation, k)
+    coef, sign = numbers("coef", coef, ndim=2), arguments.sign_of(rule)
+    k, rng = len(coef), generator(random_state)
+    scales, rho = arguments.scales(scale, k), arguments.correlation(correlation, k)
     if scales is None or np.isnan(rho or 0) or (rule == "second_price" and k < 2):
         raise ValueError("scale and correlation must be numbers, and a second price needs two rows")
     X, outcomes = rng.standard_normal((n, coef.shape[1])), rng.standard_normal((n, k))
     if rho:
         outcomes[:, 1] = rho * outcomes[:, 0] + np.sqrt(1 - rho**2) * outcomes[:, 1]
     outcomes *= scales
-    outcomes += X @ coef.T + checks.one_each("intercept", intercept, k)
+    outcomes += X @ coef.T + arguments.one_each("intercept", intercept, k)
     winner = (sign * outcomes).argmax(axis=1)
     y = (
         np.sort(outcomes)[:, -2].copy()
@@ -73,23 +71,9 @@ def make_polytopes(
     True
     """
     n, planes = whole_number("n", n, 1), whole_number("planes", planes, 1)
-    mean, rng = check_numbers("mean", mean), np.random.default_rng(random_state)
+    mean, rng = numbers("mean", mean), generator(random_state)
     normals, offsets = rng.standard_normal((planes, len(mean))), rng.standard_normal(planes)
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     draws = mean + rng.standard_normal((n, len(mean)))
     sides = np.where(draws @ normals.T <= offsets, 1.0, -1.0)
     return list(zip(sides[:, :, None] * normals, sides * offsets, strict=True)), draws
-
-
-def match(estimate: ArrayLike, truth: ArrayLike) -> NDArray:
-    """The order of the rows of ``estimate`` (k, d) that brings it nearest to ``truth``.
-
-    Examples
-    --------
-    >>> match([[0, 0.9], [1.1, 0]], np.eye(2))
-    array([1, 0])
-    """
-    truth = check_numbers("truth", truth, ndim=2)
-    estimate = check_numbers("estimate", estimate, len(truth), ndim=2)
-    checks.same_width("estimate", estimate, truth)
-    return linear_sum_assignment(((truth[:, None] - estimate) ** 2).sum(axis=2))[1]

@@ -7,9 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import gammaln
 
 from ..core import normal
-from ..core.checks import RandomState, positive, whole_number
-from ..core.validation import check_numbers
-from . import checks
+from ..core.checks import RandomState, aligned, generator, numbers, positive, whole_number
+from . import arguments
 
 MOST_TABLE_ENTRIES = 50_000_000
 
@@ -36,8 +35,9 @@ def moment_subspace(X: ArrayLike, y: ArrayLike, n_options: int) -> tuple[NDArray
     >>> abs(centre).round(1), abs(directions).round(1)
     (array([0.5, 0.5, 0. ]), array([[0.7, 0.7, 0. ]]))
     """
-    X = check_numbers("X", X, ndim=2)
-    y = check_numbers("y", y, len(X))
+    aligned(X=X, y=y)
+    X = numbers("X", X, ndim=2)
+    y = numbers("y", y, rows=len(X))
     n_options = whole_number("n_options", n_options, 1)
     centre = np.linalg.lstsq(X.T @ X, X.T @ y)[0]
     residual = y - X @ centre
@@ -54,14 +54,14 @@ def net(centre: ArrayLike, directions: ArrayLike, radius: float, spacing: float)
     >>> net([5, 0], [[0, 1]], radius=1, spacing=0.75).tolist()
     [[5.0, -0.75], [5.0, 0.0], [5.0, 0.75]]
     """
-    directions = check_numbers("directions", directions, ndim=2)
+    directions = numbers("directions", directions, ndim=2)
     radius, spacing = positive("radius", radius), positive("spacing", spacing)
     steps = int(radius / spacing)
     if (2 * steps + 1) ** len(directions) > 2_000_000:
         raise ValueError("spacing is too fine: the limit is a cube of 2,000,000 points")
     lattice = spacing * np.array(list(product(range(-steps, steps + 1), repeat=len(directions))))
     inside = np.linalg.norm(lattice, axis=1) <= radius
-    return check_numbers("centre", centre, directions.shape[1]) + lattice[inside] @ directions
+    return numbers("centre", centre, rows=directions.shape[1]) + lattice[inside] @ directions
 
 
 def ball_volume(dimension: ArrayLike) -> NDArray:
@@ -86,9 +86,10 @@ def net_search(
     >>> np.sort(net_search(X, y, 2, net([0], [[1]], radius=3, spacing=1)), axis=0).tolist()
     [[-1.0], [2.0]]
     """
-    X, points = check_numbers("X", X, ndim=2), check_numbers("points", points, ndim=2)
-    y, rng = check_numbers("y", y, len(X)), np.random.default_rng(random_state)
-    checks.same_width("points", points, X)
+    aligned(X=X, y=y)
+    X, points = numbers("X", X, ndim=2), numbers("points", points, ndim=2)
+    y, rng = numbers("y", y, rows=len(X)), generator(random_state)
+    arguments.same_width("points", points, X)
     n_options = whole_number("n_options", n_options, 1)
     if len(points) * len(X) > MOST_TABLE_ENTRIES:
         raise ValueError(f"points times rows of X must not exceed {MOST_TABLE_ENTRIES:,}")

@@ -15,6 +15,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.conjugate import conjugate_gradients
+
 _MAX_STEPS = 100
 
 
@@ -70,17 +72,10 @@ def _newton_step(
     def projected(residual: NDArray) -> NDArray:
         return residual - np.eye(len(give)) * (np.diag(residual) @ give / give.sum())
 
-    gradient = residual = projected(gradient)
-    step, direction = np.zeros(gradient.shape), gradient / diagonal
-    size = first = np.vdot(residual, direction)
-    for _ in range(50):
-        if size <= 0.01 * first:
-            break
+    def hessian(direction: NDArray) -> NDArray:
         half = (weights * (E @ direction)).T @ E
-        product = half + half.T + barrier * direction
-        length = size / np.vdot(direction, product)
-        step += length * direction
-        residual = projected(residual - length * product)
-        previous, size = size, np.vdot(residual, residual / diagonal)
-        direction = residual / diagonal + size / previous * direction
+        return half + half.T + barrier * direction
+
+    gradient = projected(gradient)
+    step = conjugate_gradients(hessian, gradient, 1 / diagonal, projected, 0.1, 50)
     return step, float(np.vdot(gradient, step))

@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.checks import aligned, one_of
-from ..core.validation import check_numbers
+from ..core.checks import aligned, numbers, one_of, positive_or_auto
+from ..core.estimators import forget_fit
 from .density_ratio import estimate_density_ratio
 from .evidence import typical_sizes
 from .minimax import minimax_linear
@@ -104,7 +104,9 @@ class MinimaxRegressor(ShiftRegressor):
         X_unlabelled : array of shape (l, d), optional
             More of the target's rows, when only those of ``X_target`` have labels.
         """
-        radius, noise = self._given("radius"), self._given("noise")
+        forget_fit(self)
+        radius = positive_or_auto("radius", self.radius)
+        noise = positive_or_auto("noise", self.noise)
         guaranteed = radius is not None and noise is not None and density_ratio is None
         aligned(X=X, density_ratio=density_ratio)
         rows, labels = self._labelled(X, y, MAX_SIZE)
@@ -149,7 +151,7 @@ def _weights(density_ratio: Any, source: NDArray, target: NDArray | None) -> NDA
             raise ValueError("density_ratio='auto' needs X_target")
         ratio = estimate_density_ratio(source, target)
     else:
-        ratio = check_numbers("density_ratio", density_ratio, len(source))
+        ratio = numbers("density_ratio", density_ratio, rows=len(source))
         if ratio.min() < 0 or not ratio.any():
             raise ValueError("density_ratio must not be negative, nor zero everywhere")
     ratio = ratio / ratio.max()

@@ -7,7 +7,7 @@ of the ball, so we replace it by a product of bounded priors on a box that fits 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.validation import check_numbers
+from ..core.checks import numbers
 from .minimax import minimax_linear
 from .problem import Problem, Radius, root, squared_norm, suitable_threads
 
@@ -33,7 +33,7 @@ def bounded_mean_risk(half_width: ArrayLike) -> NDArray:
     >>> bounded_mean_risk([1.0, 1.6]).round(2)
     array([0.45, 0.58])
     """
-    tau = check_numbers("half_width", half_width)
+    tau = numbers("half_width", half_width)
     if tau.min() <= 0:
         raise ValueError("half_width must be above zero")
     reach = np.minimum(tau, _WIDEST)[:, None]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.checks import one_of, positive, probability
+from ..core.checks import fraction, one_of, probability
 from .balls import solve_ellipsoid, solve_two_balls
 from .problem import Problem, Radius, suitable_threads
 from .reference import solve_with_cvxpy
@@ -79,9 +79,7 @@ def minimax_linear(
     (array([0.75, 0.5 ]), 3.5, 3.5)
     """
     one_of("solver", solver, "admm", "cvxpy")
-    if (tol := positive("tol", tol)) >= 1:
-        raise ValueError(f"tol must be below 1, not {tol!r}")
-    robustness = probability("robustness", robustness)
+    tol, robustness = fraction("tol", tol), probability("robustness", robustness)
     problem = Problem.parse(information, target_moment, radius)
     if len(problem.radii) == 2 and robustness != 1:
         raise ValueError("robustness must be 1 when there are two radii")

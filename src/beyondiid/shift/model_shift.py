@@ -5,7 +5,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.checks import one_of
+from ..core.checks import one_of, positive_or_auto
+from ..core.estimators import forget_fit
 from .balls import solve_ellipsoid
 from .evidence import typical_sizes
 from .minimax import minimax_linear
@@ -101,9 +102,11 @@ class ModelShiftRegressor(ShiftRegressor):
         X_unlabelled : array of shape (l, d), optional
             More of the target's rows. The error is measured on these and ``X_target`` together.
         """
+        forget_fit(self)
         one_of("method", self.method, "bayes", "minimax")
-        radius, noise = self._given("radius"), self._given("noise")
-        shift = self._given("shift_radius", zero=True)
+        radius = positive_or_auto("radius", self.radius)
+        shift = positive_or_auto("shift_radius", self.shift_radius, or_zero=True)
+        noise = positive_or_auto("noise", self.noise)
         guaranteed = None not in (radius, shift, noise)
         source, labels = self._labelled(X, y, MAX_FEATURES)
         target, target_labels = self._target(X, X_target, y_target, X_unlabelled)

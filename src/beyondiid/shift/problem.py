@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import lapack
 
-from ..core.checks import positive
+from ..core.checks import numbers, positive
 from ..core.threads import one_thread
-from ..core.validation import check_numbers
 
 MAX_SIZE = 4000
 _NEGLIGIBLE = 1e-12  # The share of a diagonal entry that is put down to rounding.
@@ -98,7 +97,7 @@ def suitable_threads(size: int) -> AbstractContextManager:
 
 
 def _checked_root(name: str, values: ArrayLike) -> NDArray:
-    matrix = check_numbers(name, values, ndim=2)
+    matrix = numbers(name, values, ndim=2)
     if matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"{name} must be a square matrix, not of shape {matrix.shape}")
     if len(matrix) > MAX_SIZE:

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.checks import aligned, positive
-from ..core.validation import check_features, check_numbers
+from ..core.checks import aligned, numbers
+from ..core.estimators import check_features, check_target
 from .pipelines import refuse_untransformed_labels, refuse_untransformed_rows
 from .statistic import Statistic, moments
 
@@ -56,13 +56,6 @@ class ShiftRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self, "coef_")
         return check_features(self, X, reset=False) @ self.coef_ + self.intercept_
 
-    def _given(self, name: str, zero: bool = False) -> float | None:
-        """A size that the user supplied, or None for ``"auto"``."""
-        value = getattr(self, name)
-        if isinstance(value, str) and value == "auto":
-            return None
-        return positive(f"{name}, unless it is 'auto',", value, zero)
-
     def _units(self, domains: list[NDArray], radius_given: bool) -> Units:
         if self.standardize not in ("auto", True, False):
             raise ValueError(f"standardize must be 'auto', True or False, not {self.standardize!r}")
@@ -74,11 +67,11 @@ class ShiftRegressor(RegressorMixin, BaseEstimator):
         features = check_features(self, X, reset=True)
         if features.shape[1] > most_features:
             raise ValueError(f"X has {features.shape[1]:,} columns; the limit is {most_features:,}")
-        return features, check_numbers("y", y, len(features))
+        return features, check_target(y, len(features))
 
     def _target_rows(self, name: str, rows: Any, X: Any) -> NDArray:
         refuse_untransformed_rows(name, rows)
-        array = check_numbers(name, rows, ndim=2)
+        array = numbers(name, rows, ndim=2)
         if array.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"{name} must have the {self.n_features_in_} columns of X, not {array.shape[1]}"
@@ -99,7 +92,7 @@ class ShiftRegressor(RegressorMixin, BaseEstimator):
         aligned(X_target=X_target, y_target=y_target)
         refuse_untransformed_labels(y_target)
         rows = self._target_rows("X_target", X_target, X)
-        labels = None if y_target is None else check_numbers("y_target", y_target, len(rows))
+        labels = None if y_target is None else numbers("y_target", y_target, rows=len(rows))
         if X_unlabelled is not None:
             rows = np.vstack([rows, self._target_rows("X_unlabelled", X_unlabelled, X)])
         return rows, labels

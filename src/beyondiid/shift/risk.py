@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
-from ..core.checks import positive
-from ..core.validation import check_numbers
+from ..core.checks import numbers, positive
 from .problem import Problem, Radius, squared_norm, suitable_threads
 
 
@@ -60,7 +59,7 @@ def linear_risk(
     Risk(worst=0.5, average=0.5, variance=0.25)
     """
     problem = Problem.parse(information, target_moment, radius)
-    estimator = check_numbers("matrix", matrix, ndim=2)
+    estimator = numbers("matrix", matrix, ndim=2)
     if estimator.shape != (len(problem),) * 2:
         raise ValueError(f"matrix must have the shape of information, not {estimator.shape}")
     with suitable_threads(len(problem)):

@@ -5,8 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.stats import norm, ortho_group
 from sklearn.utils import Bunch
 
-from ..core.checks import RandomState
-from ..core.validation import check_numbers
+from ..core.checks import RandomState, cholesky_factor, flag, generator, number, whole_number
 
 
 def make_moment(
@@ -21,12 +20,9 @@ def make_moment(
     >>> make_moment(3).diagonal().round(2)
     array([1.64, 0.82, 0.55])
     """
-    eigenvalues = np.arange(1.0, d + 1) ** -decay
-    turn = (
-        ortho_group.rvs(d, random_state=np.random.default_rng(random_state))
-        if rotate
-        else np.eye(d)
-    )
+    eigenvalues = np.arange(1.0, whole_number("d", d, 1) + 1) ** -number("decay", decay)
+    rng = generator(random_state)
+    turn = ortho_group.rvs(d, random_state=rng) if flag("rotate", rotate) else np.eye(d)
     return (turn * eigenvalues * d / eigenvalues.sum()) @ turn.T
 
 
@@ -38,8 +34,8 @@ def make_design(n: int, moment: ArrayLike, random_state: RandomState = 0) -> NDA
     >>> make_design(100, make_moment(3)).shape
     (100, 3)
     """
-    factor = np.linalg.cholesky(check_numbers("moment", moment, ndim=2))
-    return np.random.default_rng(random_state).normal(size=(n, len(factor))) @ factor.T
+    factor = cholesky_factor("moment", moment)
+    return generator(random_state).normal(size=(whole_number("n", n, 1), len(factor))) @ factor.T
 
 
 def make_nonlinear_shift(
@@ -66,7 +62,8 @@ def make_nonlinear_shift(
     >>> round(float(make_nonlinear_shift(100_000).density_ratio.mean()), 1)
     1.0
     """
-    rng = np.random.default_rng(random_state)
+    n, d = whole_number("n", n, 1), whole_number("d", d, 1)
+    curvature, rng = number("curvature", curvature), generator(random_state)
     mean, variance = np.zeros(d), np.full(d, 0.7)
     mean[0] = variance[0] = 0.8
     X, coef = rng.normal(size=(n, d)), rng.normal(size=d)

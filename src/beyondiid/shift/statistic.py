@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import eigh
 
-from ..core.validation import check_numbers, weighted_moments
+from ..core.checks import numbers
+from ..core.whitening import weighted_moments
 from .problem import root
 
 
@@ -66,7 +67,7 @@ def joint_information(source: ArrayLike, target: ArrayLike) -> NDArray:
     array([[11., 10.],
            [10., 10.]])
     """
-    first, second = check_numbers("source", source, ndim=2), check_numbers("target", target, ndim=2)
+    first, second = numbers("source", source, ndim=2), numbers("target", target, ndim=2)
     if first.shape != second.shape:
         raise ValueError(f"source has shape {first.shape}, and target must too, not {second.shape}")
     return np.block([[first + second, first], [first, first]])

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.sgd import ball, projected_sgd
+from ..core.whitening import Frame
 from .likelihood import pairs, standard_moments, statistics, unpack
-from .sample import Frame
 from .sets import SurvivalSet
 
 _STEPS = 0.2 / np.sqrt(1 + np.arange(600) / 200)

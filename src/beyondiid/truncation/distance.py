@@ -8,7 +8,7 @@ from scipy.linalg import solve_triangular
 from scipy.special import ndtri
 from scipy.stats import qmc
 
-from ..core.checks import numbers
+from ..core.checks import cholesky_factor, numbers
 
 
 def total_variation(
@@ -37,13 +37,10 @@ def total_variation(
 
 def gaussian_factor(mean: ArrayLike, covariance: ArrayLike) -> tuple[NDArray, NDArray]:
     """A checked mean, and the Cholesky factor of a checked covariance."""
-    centre, spread = numbers("mean", mean), numbers("covariance", covariance, ndim=2)
-    if spread.shape != centre.shape * 2 or not np.allclose(spread, spread.T, atol=0):
-        raise ValueError("covariance must be symmetric, with a row for each entry of the mean")
-    try:
-        return centre, np.linalg.cholesky(spread)
-    except np.linalg.LinAlgError:
-        raise ValueError("covariance must be positive definite") from None
+    factor = cholesky_factor("covariance", covariance)
+    if len(centre := numbers("mean", mean)) != len(factor):
+        raise ValueError("covariance must have a row for each entry of the mean")
+    return centre, factor
 
 
 @cache

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
 from ..core.checks import RandomState, aligned, one_of, random_stream
-from ..core.inference import COV_TYPES, LikelihoodEstimator, covariance
+from ..core.estimators import check_features, check_weights, feature_names
+from ..core.inference import LikelihoodEstimator, covariance
 from ..core.threads import one_thread
-from ..core.validation import check_features, check_weights, feature_names
 from .faces import bounding_box, facet_towards, halfspace_along
 from .misfit import MOST_ROWS, draws_needed, misfit
 from .nodes import by_rejection
@@ -66,7 +66,7 @@ class TruncatedExponential(LikelihoodEstimator):
     @one_thread()
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to the rows that survived, of shape (n, d). Weights count rows; ``y`` is unused."""
-        sandwich = one_of("cov_type", self.cov_type, *COV_TYPES) == "sandwich"
+        sandwich = self._begin()
         aligned(X=X, sample_weight=sample_weight)
         rows, names = check_features(self, X, reset=True), feature_names(self)
         require_few_columns(rows)
@@ -156,7 +156,7 @@ def _learn(sample: Sample, kind: str, rng: np.random.Generator) -> tuple[Sample,
 def _learn_halfspace(sample: Sample, rng: np.random.Generator) -> Halfspace:
     """Of the facets of the rows' hull found from several starts, that which cuts off most."""
     frame, Z = sample.frame, sample.frame.whiten(sample.X)
-    spread = np.linalg.norm(frame.axes, axis=1)
+    spread = frame.spreads
     scaled = frame.axes / spread[:, None]
     # A cut correlates the columns along its normal, or else makes one of them too narrow.
     turns = np.linalg.eigh(scaled.T @ scaled)[1]

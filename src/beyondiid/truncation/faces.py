@@ -50,7 +50,7 @@ def facet_towards(Z: NDArray, point: NDArray, guess: NDArray) -> NDArray:
 def halfspace_along(sample: Sample, direction: NDArray) -> Halfspace:
     """The halfspace of the rows whose normal is ``direction``, in whitened coordinates."""
     across = direction @ sample.frame.inverse
-    across[np.abs(across) * np.linalg.norm(sample.frame.axes, axis=1) < 1e-9] = 0
+    across[np.abs(across) * sample.frame.spreads < 1e-9] = 0
     across /= np.linalg.norm(across)
     heights = np.sort(sample.X @ across)
     # The facet rests on d rows, so it lies about d rows too far in.

@@ -8,10 +8,10 @@ from scipy.linalg import solve_triangular
 from sklearn.utils.validation import check_is_fitted
 
 from ..core import normal
-from ..core.checks import RandomState, aligned, one_of, random_stream
-from ..core.inference import COV_TYPES, Domain, LikelihoodEstimator
+from ..core.checks import RandomState, aligned, flag, one_of, random_stream
+from ..core.estimators import check_features, check_weights, feature_names
+from ..core.inference import Domain, LikelihoodEstimator
 from ..core.threads import one_thread
-from ..core.validation import check_features, check_weights, feature_names
 from .descent import descend
 from .faces import learn_box, learn_halfspace
 from .gaps import with_edge_cells
@@ -84,12 +84,12 @@ class TruncatedGaussian(LikelihoodEstimator):
     @one_thread()
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to the rows that survived, of shape (n, d). Weights count rows; ``y`` is unused."""
+        sandwich = self._begin()
         one_of("solver", self.solver, "auto", "newton", "sgd")
         if self.solver == "sgd" and np.any(self.resolution):
             raise ValueError(
                 "solver='sgd' takes the rows as exact, so it has no use for resolution"
             )
-        sandwich = one_of("cov_type", self.cov_type, *COV_TYPES) == "sandwich"
         aligned(X=X, sample_weight=sample_weight)
         rows, names = check_features(self, X, reset=True), feature_names(self)
         require_few_columns(rows)
@@ -164,7 +164,7 @@ class TruncatedGaussian(LikelihoodEstimator):
         rows = check_features(self, X, reset=False)
         Z = solve_triangular(self._factor, (rows - self.mean_).T, lower=True)
         density = normal.log_density(Z).sum(axis=0) - np.log(self._factor.diagonal()).sum()
-        if not truncated:
+        if not flag("truncated", truncated):
             return density
         return np.where(self.survival_._holds(rows), density - self._log_mass, -np.inf)
 
@@ -175,7 +175,7 @@ class TruncatedGaussian(LikelihoodEstimator):
     def sample(self, n: int = 1, truncated: bool = True, random_state: RandomState = 0) -> NDArray:
         """Draw ``n`` survivors, or with ``truncated=False`` members of the whole population."""
         check_is_fitted(self, "mean_")
-        survival = self.survival_ if truncated else Box()
+        survival = self.survival_ if flag("truncated", truncated) else Box()
         return make_truncated_gaussian(n, survival, self.mean_, self.covariance_, random_state)
 
 

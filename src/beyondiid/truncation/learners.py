@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import linprog
 from sklearn.base import BaseEstimator
 
-from ..core.checks import positive, whole_number
+from ..core.checks import fraction, whole_number
 from .faces import bounding_box
 from .gate import MOST_TERMS, gate_degree, learn_gate
 from .polynomials import PolynomialSet, highest_degree, monomials, require_few_terms
@@ -57,8 +57,7 @@ class L1Learner(Learner):
     def _learn(self, sample: Sample, rng: np.random.Generator) -> SurvivalSet:
         degree = highest_degree(sample.d, MOST_TERMS, 8) if self.degree is None else self.degree
         require_few_terms(sample.d, whole_number("degree", degree, 1))
-        if (share := positive("unlabelled_weight", self.unlabelled_weight)) >= 1:
-            raise ValueError(f"unlabelled_weight must be below 1, not {share!r}")
+        share = fraction("unlabelled_weight", self.unlabelled_weight)
         seen = sample.at_most(whole_number("rows", self.rows, 10), rng)
         n = round(seen.independent)
         Z = np.vstack([sample.frame.whiten(seen.X), rng.standard_normal((n, sample.d))])

@@ -13,8 +13,9 @@ from scipy.special import logsumexp
 
 from ..core import normal
 from ..core.inference import covariance
+from ..core.whitening import Frame
 from . import nodes
-from .sample import Frame, Sample
+from .sample import Sample
 from .sets import Box, Halfspace, Intervals, SurvivalSet
 from .tilting import FINE, Nodes, Tilt, fit_tilt
 
@@ -118,7 +119,7 @@ class GaussianFit:
     ) -> "GaussianFit":
         """Fit the rows inside ``survival``. The likelihood sums over a grid if it is coarse."""
         sample = sample.within(survival)
-        step = sample.grid.step / np.linalg.norm(sample.frame.axes, axis=1)
+        step = sample.grid.step / sample.frame.spreads
         region = Region(sample, survival, on_grid or step.max() ** 2 * np.sqrt(sample.count) > 1)
         if not region.k:
             nothing = Nodes(np.empty((1, 0)), np.zeros(1))

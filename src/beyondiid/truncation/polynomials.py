@@ -8,7 +8,7 @@ from math import comb, factorial, prod
 import numpy as np
 from numpy.typing import NDArray
 
-from .sample import Frame
+from ..core.whitening import Frame
 from .sets import SurvivalSet
 
 _CHUNK = 1024

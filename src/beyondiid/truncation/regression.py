@@ -8,17 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.checks import aligned, one_of
-from ..core.inference import COV_TYPES, Domain, LikelihoodEstimator, covariance
+from ..core.checks import aligned, flag, numbers
+from ..core.estimators import check_features, check_target, check_weights, feature_names
+from ..core.inference import Domain, LikelihoodEstimator, covariance
 from ..core.newton import Optimum
 from ..core.threads import one_thread
-from ..core.validation import (
-    Whitening,
-    check_features,
-    check_numbers,
-    check_weights,
-    feature_names,
-)
+from ..core.whitening import Frame
 from .gaps import learn_intervals
 from .refusals import require_curvature
 from .response import Response
@@ -84,20 +79,19 @@ class TruncatedRegressor(RegressorMixin, LikelihoodEstimator):
         ``lower`` and ``upper`` are known limits on y: a number, or one for each row. They take the
         place of an unknown set, and hold as well as a known one.
         """
-        sandwich = one_of("cov_type", self.cov_type, *COV_TYPES) == "sandwich"
-        if not isinstance(self.fit_intercept, bool | np.bool_):
-            raise ValueError(f"fit_intercept must be True or False, not {self.fit_intercept!r}")
+        sandwich = self._begin()
+        intercept = flag("fit_intercept", self.fit_intercept)
         known = _known_set(self.survival)
         aligned(X=X, y=y, sample_weight=sample_weight, lower=lower, upper=upper)
         features, names = check_features(self, X, reset=True), feature_names(self)
         n, d = features.shape
-        values, weights = check_numbers("y", y, n), check_weights(sample_weight, n)
+        values, weights = check_target(y, n), check_weights(sample_weight, n)
         limits = _limits(lower, upper, n)
         used = slice(None) if weights.all() else weights > 0
 
-        whitening = Whitening.of(features[used], weights[used], names, centre=self.fit_intercept)
-        design = np.ones((len(weights[used]), d + self.fit_intercept), order="F")
-        np.matmul(whitening.inverse, (features[used] - whitening.mean).T, out=design.T[-d:])
+        frame = Frame.of(features[used], weights[used], names, centre=intercept)
+        design = np.ones((len(weights[used]), d + intercept), order="F")
+        np.matmul(frame.inverse, (features[used] - frame.centre).T, out=design.T[-d:])
         rows, plain = _least_squares(design, values[used], weights[used])
         if known or lower is not None or upper is not None:
             survival = known or Intervals([(-np.inf, np.inf)])
@@ -112,10 +106,8 @@ class TruncatedRegressor(RegressorMixin, LikelihoodEstimator):
         require_curvature(tau / precision_error)
         # From (η, τ) to the intercept, the slopes and σ in the data's units.
         back = np.zeros((d + 1, design.shape[1]))
-        back[0, 0] = self.fit_intercept
-        back[:, self.fit_intercept :] = (
-            np.vstack([-whitening.mean, np.eye(d)]) @ whitening.inverse.T
-        )
+        back[0, 0] = intercept
+        back[:, intercept:] = np.vstack([-frame.centre, np.eye(d)]) @ frame.inverse.T
         correction, scale = rows.unit * found.point[:-1] / tau, rows.unit / np.sqrt(tau)
         jacobian = np.zeros((d + 2, len(found.point)))
         jacobian[:-1, :-1] = back * rows.unit / tau
@@ -123,8 +115,8 @@ class TruncatedRegressor(RegressorMixin, LikelihoodEstimator):
         products = rows.score_products(found.point) if sandwich else None
 
         estimate = np.r_[back @ (plain + correction), scale]
-        shown = slice(int(not self.fit_intercept), None)
-        domains: list[Domain] = ["real"] * (d + self.fit_intercept)
+        shown = slice(int(not intercept), None)
+        domains: list[Domain] = ["real"] * (d + intercept)
         errors = self._record(
             ["intercept", *names, "scale"][shown],
             estimate[shown],
@@ -134,7 +126,7 @@ class TruncatedRegressor(RegressorMixin, LikelihoodEstimator):
             [*domains, "positive"],
         )
         self.intercept_, self.coef_, self.scale_ = float(estimate[0]), estimate[1:-1], float(scale)
-        self.coef_se_, self.survival_ = errors[self.fit_intercept : -1], survival
+        self.coef_se_, self.survival_ = errors[intercept:-1], survival
         self.support_ = survival._holds(values[:, None])
         return self
 
@@ -182,8 +174,8 @@ def _limits(lower: Any, upper: Any, n: int) -> NDArray:
     limits = np.empty((2, n))
     for row, name, limit, default in (0, "lower", lower, -np.inf), (1, "upper", upper, np.inf):
         limit = default if limit is None else limit
-        rows = n if np.ndim(limit) else 1
-        limits[row] = check_numbers(name, limit if np.ndim(limit) else [limit], rows, infinite=True)
+        each = np.ndim(limit) > 0
+        limits[row] = numbers(name, limit, int(each), rows=n if each else None, infinite=True)
     if not (limits[0] < limits[1]).all():
         raise ValueError("lower must be below upper in every row")
     return limits

@@ -29,7 +29,7 @@ class Grid:
         step = numbers("resolution", resolution, ndim=None)
         if step.shape not in ((), X.shape[1:]) or step.min() < 0:
             raise ValueError("resolution must be a width of 0 or more, or one for each column")
-        grid = cls(X.min(axis=0), np.broadcast_to(step, X.shape[1:]))
+        grid = cls(X.min(axis=0), np.full(X.shape[1], step))
         for column in np.flatnonzero(grid.step).tolist():
             _require_spread(np.unique(X[:, column]), names[column])
         off = np.abs(grid.snap(X) - X).max(axis=0) > 0.1 * grid.step

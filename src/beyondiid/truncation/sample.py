@@ -7,31 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.validation import Whitening, weighted_moments
+from ..core.whitening import Frame, weighted_moments
 from .rounding import Grid
 from .sets import SurvivalSet
-
-
-@dataclass(frozen=True)
-class Frame:
-    """The coordinates ``x = centre + axes @ z`` in which a sample has mean 0 and covariance I."""
-
-    centre: NDArray
-    axes: NDArray
-    inverse: NDArray
-
-    def whiten(self, X: NDArray) -> NDArray:
-        return (X - self.centre) @ self.inverse.T
-
-    def restore(self, Z: NDArray) -> NDArray:
-        """Rows in the data's units. Coordinates that ``Z`` lacks are taken as zero."""
-        return self.centre + Z @ self.axes[:, : Z.shape[1]].T
-
-    def facing(self, directions: NDArray) -> "Frame":
-        """Turn the frame, so that ``directions[j] @ x`` depends on the first j + 1 coordinates."""
-        turn, triangle = np.linalg.qr((directions @ self.axes).T, mode="complete")
-        turn[:, : len(directions)] *= np.sign(triangle.diagonal())
-        return Frame(self.centre, self.axes @ turn, turn.T @ self.inverse)
 
 
 @dataclass(frozen=True)
@@ -53,8 +31,8 @@ class Sample:
         if not weights.all():
             X, weights = X[weights > 0], weights[weights > 0]
         X = np.asfortranarray(X)  # Arithmetic on a few long columns is much faster this way.
-        whitening = Whitening.of(X, weights, names)
-        scaled = (X - whitening.mean) / np.linalg.norm(whitening.factor, axis=1)
+        frame = Frame.of(X, weights, names)
+        scaled = (X - frame.centre) / frame.spreads
         skewness = weights @ (scaled * scaled * scaled)
         return cls(X, weights, names, np.argsort(-skewness), Grid.exact(X.shape[1]))
 
@@ -118,14 +96,14 @@ class Sample:
         mean, covariance = weighted_moments(self.X, self.weights)
         order, back = self.order, np.argsort(self.order)
         names = [self.names[column] for column in order]
-        whitening = Whitening.from_moments(mean[order], covariance[order][:, order], names)
-        return Frame(mean, whitening.factor[back], whitening.inverse[:, back])
+        frame = Frame.from_moments(mean[order], covariance[order][:, order], names)
+        return Frame(mean, frame.axes[back], frame.inverse[:, back])
 
     def declared(self, survival: SurvivalSet, resolution: Any, columns: Any) -> "Sample":
         """The rows of a known set, which are exact unless they have a ``resolution``."""
         survival._check(self.d, columns)
         rows = self if resolution is None else self.rounded(resolution)
-        nudge = 1e-9 * np.linalg.norm(rows.frame.axes, axis=1) * np.sqrt(np.arange(self.d) + 2)
+        nudge = 1e-9 * rows.frame.spreads * np.sqrt(np.arange(self.d) + 2)
         on_edge = ~(survival._holds(rows.X + nudge) & survival._holds(rows.X - nudge))
         require_inside("X", survival._holds(rows.X), on_edge, rows.weights, any(rows.grid.step))
         return rows

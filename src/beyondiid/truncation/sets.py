@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.checks import numbers, positive
-from ..core.validation import check_numbers
+from ..core.checks import number, numbers, positive
 
 
 class SurvivalSet(ABC):
@@ -30,7 +29,7 @@ class SurvivalSet(ABC):
 
     def contains(self, X: ArrayLike) -> NDArray:
         """Whether each row of ``X``, of shape (n, d), survives. A vector is one column."""
-        rows = check_numbers("X", X, ndim=1 if np.ndim(X) == 1 else 2)
+        rows = numbers("X", X, ndim=1 if np.ndim(X) == 1 else 2)
         rows = rows.reshape(len(rows), -1)
         self._check(rows.shape[1], X.columns if isinstance(X, pd.DataFrame) else None)
         return self._holds(rows)
@@ -71,7 +70,7 @@ class Halfspace(SurvivalSet):
     """The rows with ``normal @ x >= offset``."""
 
     def __init__(self, normal: ArrayLike, offset: float) -> None:
-        self.normal, self.offset = numbers("normal", normal), float(numbers("offset", offset, 0))
+        self.normal, self.offset = numbers("normal", normal).copy(), number("offset", offset)
         if not self.normal.any():
             raise ValueError("normal must not be zero")
         self._width, self._labels = len(self.normal), _labels(normal)
@@ -113,7 +112,7 @@ class Ball(SurvivalSet):
     """The rows within ``radius`` of ``center``."""
 
     def __init__(self, center: ArrayLike, radius: float) -> None:
-        self.center, self.radius = numbers("center", center), positive("radius", radius)
+        self.center, self.radius = numbers("center", center).copy(), positive("radius", radius)
         self._width, self._labels = len(self.center), _labels(center)
 
     def _holds(self, X: NDArray) -> NDArray:
@@ -133,7 +132,7 @@ class Intervals(SurvivalSet):
     _width = 1
 
     def __init__(self, intervals: ArrayLike) -> None:
-        pairs = check_numbers("intervals", intervals, ndim=2, infinite=True)
+        pairs = numbers("intervals", intervals, ndim=2, infinite=True)
         if pairs.shape[1] != 2:
             raise ValueError("intervals must be a list of (lower, upper) pairs")
         lower, upper = _ends("intervals", *pairs[pairs[:, 0].argsort()].T)
@@ -219,12 +218,12 @@ def as_set(survival: Any) -> SurvivalSet:
 
 
 def _ends(name: str, lower: Any, upper: Any) -> tuple[NDArray, NDArray]:
-    try:
-        a, b = np.broadcast_arrays(np.array(lower, float), np.array(upper, float))
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must be numbers, or vectors of one length") from None
-    if a.ndim > 1 or not (a < b).all():
-        raise ValueError(f"{name} must give each lower end below its upper end, and no NaN")
+    a, b = (numbers(name, end, ndim=None, infinite=True) for end in (lower, upper))
+    if max(a.ndim, b.ndim) > 1 or len({a.size, b.size} - {1}) > 1:
+        raise ValueError(f"{name} must be numbers, or vectors of one length")
+    if not (a < b).all():
+        raise ValueError(f"{name} must give each lower end below its upper end")
+    a, b = np.broadcast_arrays(a, b)
     return a.copy(), b.copy()
 
 

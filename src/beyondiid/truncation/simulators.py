@@ -7,7 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..core import normal
-from ..core.checks import RandomState, numbers, one_of, positive, random_stream, whole_number
+from ..core.checks import (
+    RandomState,
+    number,
+    numbers,
+    one_of,
+    positive,
+    random_stream,
+    whole_number,
+)
 from .distance import gaussian_factor
 from .sets import Halfspace, as_set
 
@@ -58,8 +66,8 @@ def make_truncated_exponential(
     (100, 2)
     """
     rates, rng = numbers("rate", rate), random_stream(random_state, "exponential")
-    if not rates.size or rates.min() <= 0:
-        raise ValueError("rate must hold one or more positive numbers")
+    if rates.min() <= 0:
+        raise ValueError("rate must hold positive numbers")
     survival = as_set(survival)
     survival._check(len(rates))
     return _survivors(
@@ -88,7 +96,7 @@ def make_truncated_regression(
     ((100, 3), True)
     """
     slopes, rng = numbers("coef", coef), random_stream(random_state, "regression")
-    level, scale = numbers("intercept", intercept, ndim=0), positive("scale", scale)
+    level, scale = number("intercept", intercept), positive("scale", scale)
     laws: dict[str, Callable[[tuple], NDArray]] = {
         "gaussian": rng.standard_normal,
         "uniform": lambda shape: rng.uniform(-(3**0.5), 3**0.5, shape),

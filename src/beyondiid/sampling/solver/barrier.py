@@ -24,6 +24,7 @@ Objective = Callable[[NDArray], Reply]
 _MAX_STEPS = 100
 _TO_BOUNDARY = 0.8
 _FASTEST_SHRINKAGE = 0.12
+_SHORT_CUT_REACHES = 1e-5
 _LARGE = 300  # Below this dimension, threads and single precision save nothing.
 
 
@@ -55,7 +56,7 @@ def maximise_linear(moment: NDArray, budget: Partition, tol: float) -> Solution:
     >>> round(maximise_linear(triangle, Partition(range(3)), 1e-8).upper, 6)
     3.0
     """
-    if len(moment) >= _LARGE and moment.any():
+    if len(moment) >= _LARGE and tol >= _SHORT_CUT_REACHES and moment.any():
         with one_thread():  # Its products are too thin to share.
             covariance = within_budget(low_rank_covariance(moment, budget), budget)
         prices = budget.totals(np.einsum("ij,ij->i", moment, covariance))

@@ -6,12 +6,12 @@ every budget spent. ``H`` averages ``d d' ⊗ K_SS⁻¹`` over the draws. The pr
 averages is close to it and is nearly diagonal in this basis, which makes it the preconditioner.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ...core.conjugate import conjugate_gradients
 from ..partition import Partition
 from .reply import Curvature, Reply
 
@@ -52,7 +52,12 @@ class NewtonSystem:
             return change + (curved + curved.T) / 2
 
         step = conjugate_gradients(
-            hessian, rotation.T @ gradient @ rotation, preconditioner, self.reduction
+            hessian,
+            rotation.T @ gradient @ rotation,
+            preconditioner.entries,
+            preconditioner.project,
+            self.reduction,
+            _MAX_ITERATIONS,
         )
         return rotation @ step @ rotation.T
 
@@ -90,28 +95,3 @@ def _terms(matrix: NDArray) -> list[tuple[float, NDArray]]:
     root = np.sqrt(np.diag(matrix))
     strengths, vectors = np.linalg.eigh(matrix / root / root[:, None])
     return [(strengths[t], vectors[:, t] * root) for t in np.argsort(-abs(strengths))]
-
-
-def conjugate_gradients(
-    hessian: Callable[[NDArray], NDArray],
-    gradient: NDArray,
-    preconditioner: Preconditioner,
-    reduction: float,
-) -> NDArray:
-    """A rough solution ``X`` of ``hessian(X) = gradient``; the next step mends what is left."""
-    solution = np.zeros_like(gradient)
-    residual = preconditioner.project(gradient)
-    direction = preconditioner.entries * residual
-    size = np.vdot(residual, direction)
-    goal = reduction**2 * size
-    for _ in range(_MAX_ITERATIONS):
-        if not size > goal:  # Also stops if rounding has made it negative or NaN.
-            break
-        product = hessian(direction)
-        length = size / np.vdot(direction, product)
-        solution += length * direction
-        residual = preconditioner.project(residual - length * product)
-        preconditioned = preconditioner.entries * residual
-        previous, size = size, np.vdot(residual, preconditioned)
-        direction = preconditioned + size / previous * direction
-    return solution

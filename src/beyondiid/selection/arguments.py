@@ -8,20 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.checks import one_of
-from ..core.validation import check_numbers, check_weights
+from ..core.checks import numbers, one_of
+from ..core.estimators import check_weights
 
 
 def sign_of(rule: str) -> int:
     """A minimum is minus the maximum of minus the outcomes."""
     one_of("rule", rule, "max", "min", "second_price")
     return -1 if rule == "min" else 1
-
-
-def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False, not {value!r}")
-    return bool(value)
 
 
 def same_width(name: str, coefficients: NDArray, X: NDArray) -> None:
@@ -31,7 +25,7 @@ def same_width(name: str, coefficients: NDArray, X: NDArray) -> None:
 
 def one_each(name: str, values: Any, count: int) -> NDArray:
     """A number for all, or one for each."""
-    return check_numbers(name, [values] * count if isinstance(values, Real) else values, count)
+    return numbers(name, [values] * count if isinstance(values, Real) else values, rows=count)
 
 
 def scales(scale: Any, count: int) -> NDArray | None:
@@ -55,7 +49,7 @@ def positions(winner: ArrayLike | None, rows: int, k: int) -> NDArray | None:
     """Winners given as positions."""
     if winner is None:
         return None
-    values = check_numbers("winner", winner, rows)
+    values = numbers("winner", winner, rows=rows)
     if not np.isin(values, np.arange(k)).all():
         raise ValueError(f"winner must hold positions from 0 to {k - 1}")
     return values.astype(int)
