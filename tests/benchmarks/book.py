@@ -1,93 +1,107 @@
-"""The whole product: both commands, and how each estimator's time grows with its rows."""
+"""The whole product: both commands, and every public call at three sizes."""
 
 import subprocess
 import sys
 import tempfile
-from functools import partial
+import time
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 
-from beyondiid import calibration, learning, sampling, selection, shift, truncation
 from beyondiid.lab import METHOD, RIVALS, TRUTH
 from beyondiid.lab.figures import render
 from beyondiid.publish import chapters
 
-from .measure import FOLDER, seconds
+from ..catalogue import CHAPTERS
+from .measure import FOLDER, megabytes, short, typical_seconds
 
-ROWS, COLUMNS = (3000, 30_000, 300_000), 7
+ROWS = SMALL, USUAL, LARGE = 3000, 30_000, 300_000
+DRAWN = (
+    *("TruncatedGaussian", "TruncatedExponential", "TruncatedRegressor", "SelfSelectionRegressor"),
+    *("CoarseRegressor", "CoarseGaussianMean", "MinimaxRegressor", "ModelShiftRegressor"),
+    *("optimal_estimator", "Recalibrator", "tikhonov_track", "histogram"),
+)
+
+
+def run(*arguments):
+    """A command's seconds, and the most memory that all its processes held at once."""
+    command, peak = [Path(sys.executable).with_name("beyondiid"), *arguments], 0
+    start = time.perf_counter()
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            try:
+                everyone = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_info().rss for each in everyone))
+                process.wait(0.02 if time.perf_counter() < start + 1 else 0.5)
+            except psutil.Error:  # It is still running, or one of them has just ended.
+                pass
+        assert process.wait() == 0, command
+    return time.perf_counter() - start, peak / 1e9
 
 
 def commands():
-    def run(*arguments):
-        command = [Path(sys.executable).with_name("beyondiid"), *arguments]
-        subprocess.run(command, check=True, capture_output=True)
+    def row(name, taken, memory):
+        return {"Command": name, "Seconds": short(taken), "Peak memory (GB)": f"{memory:.2f}"}
 
-    yield {"Command": "`beyondiid --help`", "Seconds": f"{seconds(run, '--help', repeats=5):.2f}"}
+    yield row("`beyondiid --help`", *run("--help"))
     with tempfile.TemporaryDirectory() as folder:
         jobs = [("reproduce", chapter) for chapter in chapters.names()] + [("book",)]
-        times = {job: seconds(run, *job, "--out", folder) for job in jobs}
-    for job, taken in times.items():
-        yield {"Command": f"`beyondiid {' '.join(job)}`", "Seconds": f"{taken:.0f}"}
-    yield {
-        "Command": "All of these, as in `make reproduce`",
-        "Seconds": f"{sum(times.values()):.0f}",
-    }
+        costs = {job: run(*job, "--out", folder) for job in jobs}
+        yield from (row(f"`beyondiid {' '.join(job)}`", *cost) for job, cost in costs.items())
+        times, memories = zip(*costs.values(), strict=True)
+        yield row("All of these, as in `make reproduce`", sum(times), max(memories))
+        for effort in "0.1", "10":
+            job = "reproduce", "learning", "-p", "effort", effort
+            yield row(f"`beyondiid {' '.join(job)}`", *run(*job, "--out", folder))
 
 
-def calls(n):
-    """Each estimator, with arguments of ``n`` rows."""
-    rng = np.random.default_rng(n)
-    X, slopes = rng.normal(size=(n, COLUMNS)), rng.normal(size=(3, COLUMNS)) / COLUMNS**0.5
-    y, cut = X @ slopes[0] + rng.normal(size=n), truncation.Halfspace(np.ones(COLUMNS), 1)
-    positive, budget = truncation.Intervals([(0, np.inf)]), truncation.Halfspace([-1, -1], -2)
-    rain = calibration.make_forecasts(n).to_numpy()
-    return {
-        "TruncatedGaussian": (
-            truncation.TruncatedGaussian().fit,
-            truncation.make_truncated_gaussian(n, cut, np.zeros(COLUMNS)),
-        ),
-        "TruncatedExponential": (
-            truncation.TruncatedExponential().fit,
-            truncation.make_truncated_exponential(n, budget, [1, 2]),
-        ),
-        "TruncatedRegressor": (
-            truncation.TruncatedRegressor().fit,
-            *truncation.make_truncated_regression(n, positive, slopes[0]),
-        ),
-        "SelfSelectionRegressor": (
-            selection.SelfSelectionRegressor(3).fit,
-            *selection.make_self_selection(n, slopes)[:2],
-        ),
-        "CoarseRegressor": (selection.CoarseRegressor().fit, X, np.floor(y)[:, None] + [0, 1]),
-        "CoarseGaussianMean": (selection.CoarseGaussianMean().fit, np.floor(X), np.floor(X) + 1),
-        "MinimaxRegressor": (shift.MinimaxRegressor().fit, X, y, 2 * X + 1),
-        "ModelShiftRegressor": (shift.ModelShiftRegressor().fit, X, y, X[:50] + 1, y[:50]),
-        "optimal_estimator": (
-            lambda pi: sampling.optimal_estimator(sampling.poisson(pi)),
-            rng.uniform(100, 300, n) / n,
-        ),
-        "Recalibrator": (calibration.Recalibrator().fit_predict, rain[:, 2], rain[:, 1]),
-        "tikhonov_track": (partial(learning.tikhonov_track, penalty=10), X),
-        "histogram": (learning.histogram, y),
-    }
+@cache
+def measured(chapter):
+    rows = []
+    for n in ROWS:
+        for call in chapter(n, np.random.default_rng(n)):
+            row = {"call": call.name, "rows": n, "size": call.size or f"{n:,} rows"}
+            if n == SMALL:
+                call.function(*call.data)  # Imports and caches are not counted.
+            row["Arrays"] = typical_seconds(call.function, *call.data)
+            if call.data:
+                row["DataFrames"] = typical_seconds(call.function, *call.as_tables())
+            if n == USUAL and call.baseline:
+                row["baseline"], rival = call.baseline
+                row["theirs"] = typical_seconds(rival, *call.data)
+            if n == LARGE:
+                row["megabytes"] = megabytes(call.function, *call.data)
+            rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def calls(chapter):
+    for name, rows in measured(chapter).groupby("call", sort=False):
+        (_, usual, large), (public, comma, rest) = rows.to_dict("records"), name.partition(",")
+        tables = (rows.get("DataFrames", np.nan) / rows.Arrays).dropna()
+        ratio = usual.get("theirs", np.nan) / usual["Arrays"]
+        counts = [size.replace("spacing ", "").split()[0] for size in rows["size"]]
+        unit = "spacing" if "spacing" in usual["size"] else usual["size"].partition(" ")[2]
+        yield {
+            "Call": f"`{public}`{comma}{rest}",
+            "Sizes": unit if counts[1] == f"{USUAL:,}" else f"{' / '.join(counts)} {unit}".strip(),
+            "Milliseconds": " / ".join(short(1000 * each) for each in rows.Arrays),
+            "Tables": f"{np.exp(np.log(tables).mean()):.1f}" if len(tables) else "–",
+            "MB": f"{large['megabytes']:,.0f}",
+            "Baseline / ours": "–" if np.isnan(ratio) else f"{short(ratio)} ({usual['baseline']})",
+        }
 
 
 def scaling():
-    rows = []
-    for n in ROWS:
-        for name, (call, *arrays) in calls(n).items():
-            tables = [
-                pd.Series(a) if a.ndim == 1 else pd.DataFrame(a).add_prefix("x") for a in arrays
-            ]
-            for kind, arguments in ("Arrays", arrays), ("DataFrames", tables):
-                taken = seconds(call, *arguments, repeats=1 if n == ROWS[-1] else 3)
-                rows.append(
-                    {"estimator": name, "rows": n, "input": kind, "seconds": round(taken, 4)}
-                )
-    (FOLDER / "book-scaling.svg").write_bytes(render(draw, pd.DataFrame(rows), 6.4, ["svg"])["svg"])
-    return rows
+    table = pd.concat(map(measured, CHAPTERS)).set_index("call").loc[list(DRAWN)]
+    table = table.reset_index(names="estimator").melt(
+        ["estimator", "rows"], ["Arrays", "DataFrames"], "input", "seconds"
+    )
+    (FOLDER / "book-scaling.svg").write_bytes(render(draw, table, 6.4, ["svg"])["svg"])
+    return table.round(5).to_dict("records")
 
 
 def draw(figure, table):
@@ -97,9 +111,13 @@ def draw(figure, table):
             axes.loglog(rows.rows, rows.seconds, "o-", color=colour, label=kind, alpha=0.8)
         linear = rows.seconds.iloc[-1] * rows.rows / ROWS[-1]
         axes.plot(rows.rows, linear, "--", color=TRUTH, linewidth=1, label="Linear growth")
-        axes.set(title=name, xlabel="Rows", ylabel="Seconds", ylim=(3e-4, 20))
+        axes.set(title=name, xlabel="Rows", ylabel="Seconds", ylim=(5e-5, 20))
         axes.label_outer()
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
 
-STUDIES = {"book-commands": commands, "book-scaling": scaling}
+STUDIES = {
+    "book-commands": commands,
+    **{f"book-calls-{chapter.__name__}": partial(calls, chapter) for chapter in CHAPTERS},
+    "book-scaling": scaling,
+}

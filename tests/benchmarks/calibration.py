@@ -6,7 +6,7 @@ from sklearn.calibration import calibration_curve
 
 from beyondiid import calibration as cal
 
-from .measure import race
+from .measure import in_parallel, race
 
 
 def foster(rounds):
@@ -33,16 +33,20 @@ def speed():
     yield race("`minimax_error(20, 4)`", partial(cal.minimax_error, 20, 4))
 
 
+def shortest_board(goal):
+    rounds, arrows = goal
+    cells = cal.fewest_cells(rounds, arrows)
+    return {
+        "Cells": cells,
+        "Rounds": rounds,
+        "Arrows": arrows,
+        "Exponent": f"{cal.lower_bound_exponent(cells, rounds, arrows):.5f}",
+        "Kept against the worst reply": cal.solved_strategy(cells, rounds).guarantee(),
+    }
+
+
 def search():
-    for rounds, arrows in (12, 11), (13, 12), (14, 12), (15, 13), (16, 14):
-        cells = cal.fewest_cells(rounds, arrows)
-        yield {
-            "Cells": cells,
-            "Rounds": rounds,
-            "Arrows": arrows,
-            "Exponent": f"{cal.lower_bound_exponent(cells, rounds, arrows):.5f}",
-            "Kept against the worst reply": cal.solved_strategy(cells, rounds).guarantee(),
-        }
+    return in_parallel(shortest_board, [(16, 14), (15, 13), (14, 12), (13, 12), (12, 11)])[::-1]
 
 
 STUDIES = {"calibration-speed": speed, "calibration-search": search}

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from beyondiid import selection as ss
 
-from .measure import in_new_process, seconds
+from .measure import in_new_process, in_parallel, seconds
 
 TRUTH = np.eye(3, 10), np.array([0.3, 0, -0.3]), np.array([0.8, 1, 1.2])
 GAP = 0.005  # A rival is stopped when its log-likelihood is this close to ours.
@@ -240,7 +240,7 @@ def cold_start(seed):
 
 
 def starts():
-    free, short, count = np.transpose([cold_start(seed) for seed in range(100)])
+    free, short, count = np.transpose(in_parallel(cold_start, range(100)))
     for name, rows in ("The paper's", free == 0), ("Intercepts and scales fitted", free == 1):
         yield {
             "Model": name,

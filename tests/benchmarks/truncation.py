@@ -13,7 +13,7 @@ from statsmodels.base.model import GenericLikelihoodModel
 from beyondiid import truncation as tr
 from beyondiid.truncation.nodes import in_boxes
 
-from .measure import in_new_process, seconds
+from .measure import in_new_process, in_parallel, seconds
 from .truncation_shapes import SHAPES, population, survival_rule
 
 POSITIVE = tr.Intervals([(0, np.inf)])
@@ -200,6 +200,11 @@ def error(model):
     return tr.total_variation(*population(len(model.mean_)), model.mean_, model.covariance_)
 
 
+def errors_of(fits, n, survival, d, seed):
+    X = draw(n, survival, d, seed)
+    return [error(fitted(X, each)) for each in fits]
+
+
 def median(errors):
     given = np.array(errors)[~np.isnan(errors)]
     return np.median(given) if len(given) else np.nan
@@ -214,8 +219,9 @@ def simple():
         row = {"Set": kind.capitalize(), "Columns": d}
         for mass in 0.5, 0.1, 0.01:
             survival = simple_set(kind, d, mass)
-            samples = (draw(10_000, survival, d, seed) for seed in range(15))
-            errors = [[error(fitted(X, s)) for s in (kind, survival)] for X in samples]
+            errors = in_parallel(
+                partial(errors_of, (kind, survival), 10_000, survival, d), range(15)
+            )
             learnt, known = np.median(np.nan_to_num(errors, nan=1), axis=0)
             row[f"Mass {mass:.0%}"] = f"{learnt:.3f} ({learnt / known:.2f}×)"
         yield row
@@ -223,9 +229,10 @@ def simple():
 
 def shapes():
     for mass, (name, (d, _)) in product([0.5, 0.1, 0.01], SHAPES.items()):
-        rule, seeds = survival_rule(name, mass), 3 if mass > 0.01 else 2
-        samples = (draw(20_000, rule, d, seed) for seed in range(seeds))
-        errors = [[error(fitted(X, s)) for s in (tr.Box(), rule, "unknown")] for X in samples]
+        rule, seeds = survival_rule(name, mass), 10 if mass > 0.01 else 2
+        errors = in_parallel(
+            partial(errors_of, (tr.Box(), rule, "unknown"), 20_000, rule, d), range(seeds)
+        )
         naive, known, default = np.transpose(errors)
         yield {
             "Mass": f"{mass:.0%}",
@@ -252,6 +259,32 @@ def learners():
         samples = [draw(5000, survival_rule(name, 0.5), 2, seed) for seed in range(3)]
         errors = {k: [error(fitted(X, rival)) for X in samples] for k, rival in rivals.items()}
         yield {"Shape": name} | {k: worded(median(each)) for k, each in errors.items()}
+
+
+def share_covered(model, data, truth, seed):
+    with suppress(ValueError):
+        table = model.fit(*data(seed)).summary()
+        return np.mean((table.lower <= truth) & (truth <= table.upper))
+
+
+def gradual_outcome(n, blur, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(2 * n, 2))
+    model = fitted(X[X[:, 0] + blur * rng.normal(size=2 * n) > 0], "unknown")
+    if model is None:
+        return "refused"
+    return "right" if abs(model.mean_[0]) < 3 * model.summary().std_error.iloc[0] else "wrong"
+
+
+def gradual():
+    for n in 1000, 5000, 20_000:
+        row = {"Rows": f"{n:,}"}
+        for blur in 0.05, 0.2, 0.5, 1, 2:
+            found = in_parallel(partial(gradual_outcome, n, blur), range(20))
+            row[f"Blur {blur}"] = " / ".join(
+                str(found.count(k)) for k in ("right", "refused", "wrong")
+            )
+        yield row
 
 
 def coverage():
@@ -284,15 +317,12 @@ def coverage():
         (600, exponential("known")),
         (500, gaussian("halfspace", "learnt", 5, 0.5, 2000)),
         (500, gaussian("box", "learnt", 2, 0.1, 5000)),
-        (150, gaussian("ball", "unknown", 2, 0.5, 5000)),
+        (300, gaussian("ball", "unknown", 2, 0.5, 5000)),
         (1000, regression("unknown", "unknown")),
-        (150, exponential("learnt")),
+        (600, exponential("learnt")),
     ]:
-        covered = []
-        for seed in range(runs):
-            with suppress(ValueError):
-                table = model.fit(*data(seed)).summary()
-                covered.append(np.mean((table.lower <= truth) & (truth <= table.upper)))
+        shares = in_parallel(partial(share_covered, model, data, truth), range(runs))
+        covered = [share for share in shares if share is not None]
         yield {
             "Fit": name,
             "Rows": f"{n:,}",
@@ -309,5 +339,6 @@ STUDIES = {
     "truncation-simple": simple,
     "truncation-shapes": shapes,
     "truncation-learners": learners,
+    "truncation-gradual": gradual,
     "truncation-coverage": coverage,
 }

@@ -151,3 +151,9 @@ def test_refused_polytopes(cells, message):
 def test_refused_boxes(lower, upper, message):
     with pytest.raises(ValueError, match=message):
         ss.CoarseGaussianMean().fit(lower, upper)
+
+
+def test_a_labelled_scale_follows_its_labels():
+    middles = pd.DataFrame(np.random.default_rng(0).normal(0, [1, 5], (500, 2)), columns=["a", "b"])
+    fit = ss.CoarseGaussianMean(pd.Series({"b": 5, "a": 1})).fit(middles - 0.1, middles + 0.1)
+    assert fit.scale_.tolist() == [1, 5]

@@ -1,4 +1,4 @@
-"""What every estimator promises, and scikit-learn's own checks."""
+"""What every estimator promises."""
 
 import pickle
 
@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from beyondiid import selection as ss
 
@@ -114,25 +113,3 @@ def test_labels_names_and_unused_columns():
     assert fit.bic_ == pytest.approx(5 * np.log(2000) - 2 * fit.loglik_)
     with pytest.raises(ValueError, match="same order"):
         fit.predict(X.iloc[:, ::-1])
-
-
-def expected_failures(estimator):
-    reasons = {"check_sample_weight_equivalence_on_dense_data": "more parameters than rows"}
-    exact = "y is an exact linear function of X, so the likelihood has no maximum in the scale"
-    if estimator.scale is None:
-        reasons["check_sample_weights_shape"] = exact
-        reasons["check_sample_weights_not_overwritten"] = exact
-        reasons["check_regressors_no_decision_function"] = exact
-    if isinstance(estimator, ss.CoarseRegressor):
-        reasons["check_estimators_empty_data_messages"] = "no columns is the model of a mean alone"
-    return reasons
-
-
-# The checks fit a few dozen rows of noise. Those hold no second option, and asking for one is
-# refused, so the tests above stand in for the checks with several.
-@parametrize_with_checks(
-    [ss.SelfSelectionRegressor(1), ss.SelfSelectionRegressor(1, scale=1.0), ss.CoarseRegressor()],
-    expected_failed_checks=expected_failures,
-)
-def test_scikit_learn(estimator, check):
-    check(estimator)

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -53,7 +55,7 @@ def test_bad_options(options, message):
         ({"y": np.where(Y > 3, np.nan, Y)}, "y contains NaN"),
         ({"y": Y * 0 + 0.1}, "y is constant"),
         ({"y": X @ [1, 2]}, "exact linear function"),
-        ({"y": np.maximum(X[:, 0] + Y / 3, 1)}, "collapses to zero"),
+        ({"y": np.maximum(X[:, 0] + Y / 3, 1)}, "piled up at 1"),
         ({"winner": WINNER * 0}, "winner holds 1 label"),
         ({"winner": np.arange(1500) % 3}, "winner holds 3 label"),
         ({"winner": WINNER[1:]}, "winner must hold one label"),
@@ -137,3 +139,24 @@ def test_a_rare_option_that_is_real_is_kept():
     X, y, _ = ss.make_self_selection(20_000, [[0], [4]], intercept=[0, -9])
     fit = ss.SelfSelectionRegressor().fit(X, y)
     assert fit.shares_[1] < 0.03 and fit.coef_[1, 0] == pytest.approx(4, abs=4 * fit.coef_se_[1, 0])
+
+
+def test_a_floor_a_few_levels_and_weights_that_add_up_to_one():
+    X, y, winner = ss.make_self_selection(2000, [[1, 0.5], [-1, 1]])
+    for data, cause in [
+        ((X, np.maximum(y, 0)), "piled up at 0"),
+        ((X, np.maximum(y, 0), winner), "piled up at 0"),
+        ((X, y > 1), "only 2 values"),
+        ((X, y, None, np.full(2000, 1 / 2000)), "adds up to 1"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            ss.SelfSelectionRegressor().fit(*data)
+
+
+def test_options_that_the_rows_hardly_tell_apart_are_mostly_refused():
+    fitted = 0
+    for seed in range(10):
+        X, y, _ = ss.make_self_selection(2000, [[1, 0.5]] * 2, [0.5, 0], random_state=seed)
+        with suppress(ValueError):
+            fitted += ss.SelfSelectionRegressor().fit(X, y).converged_
+    assert fitted <= 2

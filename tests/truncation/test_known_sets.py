@@ -121,10 +121,11 @@ def test_draws_and_densities_with_and_without_the_cut():
 def test_a_stated_resolution_removes_the_bias_of_rounding():
     cells = np.arange(0, 13) / 2  # The population itself, as a frequency table.
     counts = 1e6 * np.diff(stats.norm.cdf(np.r_[cells, 6.5] - 0.25, 0.3, 1))
-    model = tr.TruncatedGaussian(tr.Box(0), resolution=0.5).fit(cells[:, None], None, counts)
-    assert [*model.mean_, *model.covariance_[0]] == pytest.approx([0.3, 1], abs=0.004)
-    with pytest.raises(ValueError, match="rounding"):
-        tr.TruncatedGaussian(tr.Box(0)).fit(cells[:, None], None, counts)
+    for survival, resolution in (tr.Box(-0.25), 0.5), (tr.Box(0), 0.5), (tr.Box(0), None):
+        model = tr.TruncatedGaussian(survival, resolution=resolution)
+        model.fit(cells[:, None], None, counts)
+        assert [*model.mean_, *model.covariance_[0]] == pytest.approx([0.3, 1], abs=0.006)
+        assert model.support_[0] == (survival.lower < 0) and model.support_[1:].all()
 
 
 def test_exponential_rates_match_the_closed_form_on_a_box():

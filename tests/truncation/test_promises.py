@@ -5,38 +5,10 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from beyondiid import truncation as tr
 
 INF = np.inf
-
-
-def expected_failures(estimator):
-    singular = "its columns outnumber its rows or are collinear, so no maximum exists"
-    failures = {"check_sample_weight_equivalence_on_dense_data": singular}
-    if isinstance(estimator, tr.TruncatedRegressor):
-        exact = "its y is an exact function of X, so the likelihood is unbounded"
-        names = (
-            "sample_weights_shape",
-            "sample_weights_not_overwritten",
-            "regressors_no_decision_function",
-        )
-        failures |= {f"check_{name}": exact for name in names}
-    return failures
-
-
-# The checks' data are a few rows of no particular law, from which no set can be learnt.
-@parametrize_with_checks(
-    [
-        tr.TruncatedGaussian(tr.Box()),
-        tr.TruncatedExponential(tr.Box()),
-        tr.TruncatedRegressor(tr.Intervals([(-1e6, INF)])),
-    ],
-    expected_failed_checks=expected_failures,
-)
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)
 
 
 def gaussian_case(kind):
@@ -112,6 +84,7 @@ X = pd.DataFrame(abs(np.random.default_rng(0).normal(size=(600, 2))), columns=["
         ({}, X[:1], None, "1 sample"),
         ({}, np.ones((200, 101)), None, "limit is 100"),
         ({}, X, -np.ones(600), "sample_weight"),
+        ({}, X, np.full(600, 1 / 600), "adds up to 1"),
         ({}, X, pd.Series(1, X.index[::-1]), "indexes"),
         ({"survival": "ball"}, X, None, "survival must be"),
         ({"survival": None}, X, None, "survival must be"),

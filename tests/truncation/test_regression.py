@@ -99,3 +99,30 @@ def test_refusals_name_their_cause():
         tr.TruncatedRegressor().fit(X, y, lower=[-9, -9])
     with pytest.raises(ValueError, match="lower must be below upper"):
         tr.TruncatedRegressor().fit(X, y, lower=9, upper=-9)
+
+
+@pytest.mark.parametrize("rule", ["before rounding", "after rounding", "strictly after"])
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_a_known_limit_on_rounded_values_however_the_rule_was_applied(rule, kind):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(40_000, 1))
+    y = rng.normal(0.7 + 0.2 * X[:, 0], 0.2)
+    seen = y > {"before rounding": 0.7, "after rounding": 0.65, "strictly after": 0.75}[rule]
+    X, y = X[seen], y[seen].round(1).astype(kind)
+    model = tr.TruncatedRegressor().fit(X, y, lower=0.7)
+    table = model.summary()
+    assert (abs(table.estimate - [0.7, 0.2, 0.2]) < 4 * table.std_error).all()
+    assert np.array_equal(model.support_, y > 0.75)
+    row = tr.TruncatedGaussian(tr.Box(0.7)).fit(y[:, None]).summary().iloc[0]
+    assert abs(row.estimate - 0.7) < 4 * row.std_error
+
+
+def test_a_stray_row_or_an_idle_limit_does_not_hide_the_cut():
+    X, y = tr.make_truncated_regression(2000, POSITIVE, [1.0])
+    known = tr.TruncatedRegressor(POSITIVE).fit(X, y)
+    assert tr.TruncatedRegressor().fit(X, y, lower=0).coef_ == pytest.approx(known.coef_)
+    assert tr.TruncatedRegressor().fit(X, y, upper=99).coef_ == pytest.approx(known.coef_, 0.02)
+    y[0] = -3
+    model = tr.TruncatedRegressor().fit(X, y)
+    assert abs(model.coef_ - known.coef_) < known.coef_se_
+    assert np.flatnonzero(~model.support_).tolist() == [0]

@@ -135,12 +135,51 @@ def test_exponential_rates_with_a_learnt_halfspace(normal):
     assert (abs(table.naive - [1, 2, 3]) > 4 * table.std_error).any()
 
 
-def test_exponential_refuses_the_wrong_kind_of_set_and_finds_the_right_one():
-    X = tr.make_truncated_exponential(5000, tr.Box(upper=[2, 1]), rate=[1, 2]).round(2)
-    with pytest.raises(ValueError, match="does not fit"):
-        tr.TruncatedExponential().fit(X)
-    table = tr.TruncatedExponential("unknown").fit(X).summary()
+@pytest.mark.parametrize(
+    ("truth", "digits"),
+    [(tr.Box(upper=[2, 1]), 2), (tr.Box([0.5, 0], [3, INF]), 9), (tr.Halfspace([-1, -1], -2), 1)],
+)
+def test_the_exponentials_default_on_boxes_and_rounded_rows(truth, digits):
+    X = tr.make_truncated_exponential(3000, truth, rate=[1, 2]).round(digits)
+    table = tr.TruncatedExponential().fit(X).summary()
     assert (abs(table.estimate - [1, 2]) < 4 * table.std_error).all()
+
+
+def test_exponentials_that_begin_far_from_zero():
+    X = 1e6 + np.random.default_rng(0).exponential(size=(2000, 1))
+    assert tr.TruncatedExponential().fit(X).rate_ == pytest.approx(1 / (X - X.min()).mean(), 0.01)
+
+
+def test_the_wrong_kind_of_set_is_refused():
+    disc = tr.make_truncated_exponential(5000, tr.Ball([1, 1], 1), rate=[1, 2])
+    with pytest.raises(ValueError, match="does not fit"):
+        tr.TruncatedExponential("unknown").fit(disc)
+    X = tr.make_truncated_gaussian(2000, tr.Halfspace([1, 1], 0), [0, 0])
+    with pytest.raises(ValueError, match="cut to a box"):
+        tr.TruncatedGaussian("box").fit(X)
+    X[0] = -2
+    with pytest.raises(ValueError, match="Stray rows"):
+        tr.TruncatedGaussian("halfspace").fit(X)
+
+
+def test_flat_faces_are_learnt_as_well_as_known():
+    faces = [tr.Halfspace(np.cos(k * np.arange(1, 5)), -0.2) for k in (1, 2, 3)]
+    truth = faces[0] & faces[1] & faces[2]
+    X = tr.make_truncated_gaussian(10_000, truth, *population(4))
+    known, learnt = (tr.TruncatedGaussian(s).fit(X) for s in (truth, "unknown"))
+    gaps = abs(learnt.summary().estimate - known.summary().estimate)
+    assert (gaps < 1.5 * known.summary().std_error).all() and learnt.support_.all()
+
+
+@pytest.mark.parametrize("d", [1, 2])
+def test_a_gradual_cut_is_refused_and_a_slightly_blurred_one_is_not(d):
+    rng = np.random.default_rng(0)
+    X, noise = rng.normal(size=(10_000, d)), rng.normal(size=10_000)
+    with pytest.raises(ValueError, match="gradually"):
+        tr.TruncatedGaussian().fit(X[X[:, 0] + 0.5 * noise > 0])
+    sharp = tr.TruncatedGaussian(tr.Halfspace(np.eye(d)[0], 0)).fit(X[X[:, 0] > 0])
+    row = tr.TruncatedGaussian().fit(X[X[:, 0] + 0.001 * noise > 0]).summary().iloc[0]
+    assert abs(row.estimate - sharp.mean_[0]) < row.std_error
 
 
 @pytest.mark.parametrize("learner", [tr.L1Learner(rows=1000), tr.GateLearner()])

@@ -56,7 +56,12 @@ def refuse_disguised(name: str, value: Any) -> None:
             )
     elif isinstance(kind := getattr(value, "dtype", None), np.dtype) and kind.kind in "Mm":
         raise ValueError(f"{name} must hold numbers, not {kind}. Convert it to a unit of time.")
-    elif isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+    refuse_masked(name, value)
+
+
+def refuse_masked(name: str, value: Any) -> None:
+    """numpy drops a mask on conversion, and keeps the values under it."""
+    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
         raise ValueError(f"{name} has masked entries, which are missing values. Drop their rows.")
 
 

@@ -53,6 +53,32 @@ def check_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray:
     return weights
 
 
+def check_frequencies(sample_weight: ArrayLike | None, rows: int) -> NDArray:
+    """The same for a fit, whose standard errors depend on how many rows there are in all."""
+    weights = check_weights(sample_weight, rows)
+    if sample_weight is not None and (total := weights.sum()) < min(rows, 2):
+        raise ValueError(
+            f"sample_weight counts rows, but adds up to {total:.3g}. Scale it to add up to the "
+            "number of observations."
+        )
+    return weights
+
+
+def refuse_pile(name: str, values: NDArray, weights: NDArray) -> None:
+    """Refuse values that are heaped at their least or greatest, as censored ones are."""
+    least = max(np.sqrt(weights.sum()) / 2, 1.5 * weights.min())
+    for end in values.min(), values.max():
+        if (pile := weights[values == end].sum()) <= least:
+            continue
+        totals = np.bincount(np.unique(np.abs(values - end), return_inverse=True)[1], weights)
+        if len(totals) >= 5 and pile > 10 * totals[1:5].max():
+            raise ValueError(
+                f"{pile:,.0f} values of {name} are piled up at {end:g}, so the data look censored. "
+                "Use beyondiid.selection.CoarseRegressor, or remove those rows and fit the rest "
+                "as truncated."
+            )
+
+
 def feature_names(estimator: BaseEstimator) -> list[str]:
     """The names of the columns that an estimator was given, or x0, x1, … if they had none."""
     default = [f"x{column}" for column in range(estimator.n_features_in_)]

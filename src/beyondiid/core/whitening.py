@@ -22,9 +22,9 @@ def weighted_moments(X: NDArray, weights: NDArray, centre: bool = True) -> tuple
     for rows in chunks if centre else []:
         mean += (weights[rows] / total) @ X[rows]
     for rows in chunks:
-        centred = X[rows] - mean
-        weighted = centred.T * (weights[rows] / total)
-        second += weighted @ centred
+        centred = np.subtract(X[rows].T, mean[:, None], order="C")  # Long rows are quicker.
+        weighted = centred * (weights[rows] / total)
+        second += weighted @ centred.T
         drift += centre * weighted.sum(axis=1)  # The rounding error of the first pass.
     return mean + drift, second - np.outer(drift, drift)
 

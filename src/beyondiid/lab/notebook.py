@@ -78,19 +78,18 @@ class Lab:
                 "caption": caption,
                 "alt": alt,
             }
-            still = table
+            frames = slider.frames(table) if slider else {}
+            still = frames[slider.still_text] if slider else table
+            files = figures.render(draw, still, height) | {"csv": figures.csv(table)}
             if slider:
-                frames = slider.frames(table)
-                still = frames[slider.still_text]
                 record["slider"] = {
                     "label": slider.label,
                     "values": list(frames),
                     "still": slider.still_text,
                 }
-                for number, rows in enumerate(frames.values()):
-                    svg = figures.render(draw, rows, height, ["svg"])["svg"]
-                    _save(f"frames/{name}-{number}.svg", svg)
-            files = figures.render(draw, still, height) | {"csv": figures.csv(table)}
+            for number, rows in enumerate(frames.values()):
+                frame = files if rows is still else figures.render(draw, rows, height, ["svg"])
+                _save(f"frames/{name}-{number}.svg", frame["svg"])
             for extension in "svg", "pdf", "csv":
                 _save(f"{name}.{extension}", files[extension])
             self._figures.add(name)

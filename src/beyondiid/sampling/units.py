@@ -11,6 +11,7 @@ from ..core import checks
 
 def unit_indices(name: str, value: Any, n: int | None) -> NDArray:
     """Distinct indices of units, in the order given (a Python set is sorted)."""
+    checks.refuse_masked(name, value)
     array = np.asarray(sorted(value) if isinstance(value, Set) else value)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         hint = "; turn a mask into indices with np.flatnonzero" if array.dtype == bool else ""

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.checks import numbers, one_of
-from ..core.estimators import check_weights
+from ..core.checks import numbers, one_of, refuse_masked
+from ..core.estimators import check_frequencies
 
 
 def sign_of(rule: str) -> int:
@@ -57,7 +57,7 @@ def positions(winner: ArrayLike | None, rows: int, k: int) -> NDArray | None:
 
 def relative_weights(sample_weight: ArrayLike | None, rows: int) -> tuple[NDArray, NDArray, float]:
     """The positive weights over their mean, the mask of their rows, and that mean."""
-    weights = check_weights(sample_weight, rows)
+    weights = check_frequencies(sample_weight, rows)
     kept = weights > 0
     weights = weights[kept]
     mean = float(weights.mean())
@@ -72,6 +72,7 @@ def enough_rows(rows: int, parameters: int) -> None:
 
 def labels(winner: Any, rows: NDArray) -> tuple[NDArray, NDArray]:
     """For a mask of rows, the winners' positions among their sorted labels, and those labels."""
+    refuse_masked("winner", winner)
     values = np.asarray(winner, dtype=None if hasattr(winner, "dtype") else object)
     if values.shape != rows.shape:
         raise ValueError(f"winner must hold one label for each of the {len(rows):,} rows")

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import block_diag
+from scipy.special import chdtri
 
 from ..core import normal
 from ..core.checks import RandomState, aligned, generator, numbers
-from ..core.estimators import check_weights
+from ..core.estimators import check_frequencies
 from ..core.inference import Domain, LikelihoodEstimator, covariance
 from ..core.threads import one_thread
 from . import arguments, gibbs
@@ -26,8 +27,9 @@ class CoarseGaussianMean(LikelihoodEstimator):
 
     Parameters
     ----------
-    scale : float, array of shape (d,), or None
-        The known standard deviations: 1 in the paper. With None, boxes fit them too.
+    scale : float, array of shape (d,), dict by column, or None
+        The known standard deviations, in the data's units: 1 in the paper. With None, boxes fit
+        them too. Cells so coarse that they cannot show the spread give a mean in units of this.
     cov_type : {"hessian", "sandwich"}
         For boxes, the sandwich also allows for correlated coordinates.
     random_state : int or Generator
@@ -67,11 +69,11 @@ class CoarseGaussianMean(LikelihoodEstimator):
         if lower.shape != upper.shape:
             raise ValueError(f"upper must have lower's shape, {lower.shape}, not {upper.shape}")
         arguments.bounds(lower, upper, "(lower, upper)")
-        d, weights = lower.shape[1], check_weights(sample_weight, len(lower))
+        d, weights = lower.shape[1], check_frequencies(sample_weight, len(lower))
         names = labelled[0] if labelled else [f"x{column}" for column in range(d)]
         if labelled:
             self.feature_names_in_ = np.array(names, dtype=object)
-        scales = arguments.scales(self.scale, d)
+        scales = arguments.scales(arguments.by_option("scale", self.scale, np.array(names)), d)
         if not (counted := weights > 0).all():
             lower, upper, weights = lower[counted], upper[counted], weights[counted]
         with one_thread():
@@ -127,7 +129,7 @@ class CoarseGaussianMean(LikelihoodEstimator):
         cells = list(cells)
         if not cells:
             raise ValueError("cells is empty")
-        parsed = Cells.parse(cells, check_weights(sample_weight, len(cells)))
+        parsed = Cells.parse(cells, check_frequencies(sample_weight, len(cells)))
         d, total = parsed.normals.shape[2], parsed.weights.sum()
         scales = arguments.scales(self.scale, d)
         assert scales is not None
@@ -160,14 +162,15 @@ class CoarseGaussianMean(LikelihoodEstimator):
 
 
 def _corners(name: str, values: Any) -> NDArray:
-    if np.ndim(values) == 1:
+    if np.asarray(values).ndim == 1:
         return numbers(name, values, infinite=True)[:, None]
     return numbers(name, values, ndim=2, infinite=True)
 
 
 def _check_scale(excess: float, count: float) -> None:
-    """A score test. To be refused, the variance must be off by 10% and by six standard errors."""
-    if abs(excess) > max(0.1, 6 * np.sqrt(2 / count) + 24 / count):
+    """A score test. To be refused, the variance must be off by 10%, and not by chance."""
+    most, least = chdtri(count, [1e-6, 1 - 1e-6]) / count - 1
+    if not min(least, -0.1) <= excess <= max(most, 0.1):
         raise ValueError(
             f"the cells are spread {'more' if excess > 0 else 'less'} widely than scale allows, "
             "so the mean and its error would be wrong. Give the right scale, or None to fit it."

@@ -88,7 +88,7 @@ class CoarseRegressor(LikelihoodEstimator):
         """The mean (n,) of the outcome before it was coarsened."""
         check_is_fitted(self, "loglik_")
         if not self.n_features_in_:
-            return np.full(np.shape(X)[0], self.intercept_)
+            return np.full(len(numbers("X", X, ndim=2, least=0)), self.intercept_)
         return check_features(self, X, reset=False) @ self.coef_ + self.intercept_
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:

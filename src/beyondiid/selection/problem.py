@@ -3,29 +3,39 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.checks import aligned, flag, numbers, whole_number
-from ..core.estimators import check_features, check_target, feature_names
+from ..core.estimators import check_features, check_target, feature_names, refuse_pile
 from ..core.newton import Optimum
 from . import arguments, rules, search
 from .coordinates import Coordinates, stack
 from .likelihood import Likelihood
-from .report import runaway
+from .report import report, runaway
 
 if TYPE_CHECKING:
     from .regressor import SelfSelectionRegressor
 
-_MOST_OPTIONS = 30
+_MOST_OPTIONS, _FEWEST_VALUES = 30, 5
 
 
 def row_rule(second: bool, correlated: bool) -> rules.Rule:
     if correlated:
         return partial(rules.correlated, second=second)
     return rules.second_price if second else rules.maximum
+
+
+def _require_continuous(y: NDArray) -> None:
+    """With no winner, options are told apart by the shape of y's law, which levels would fake."""
+    if (
+        len(np.unique(y[:100])) < _FEWEST_VALUES
+        and 1 < (count := len(np.unique(y))) < _FEWEST_VALUES
+    ):
+        raise ValueError(f"y takes only {count} values, and must be continuous")
 
 
 class Problem:
@@ -48,6 +58,8 @@ class Problem:
         y = check_target(y, len(X))
         weights, rows, self.mean_weight = arguments.relative_weights(sample_weight, len(X))
         won = self._label(model, winner, rows)
+        if k > 1:
+            refuse_pile("y", y[rows], weights * self.mean_weight)
 
         names = feature_names(model)
         chosen = arguments.by_option("columns", model.columns, self.options)
@@ -59,6 +71,8 @@ class Problem:
         if not min(counts):
             raise ValueError("columns leaves an option with nothing to fit")
         arguments.enough_rows(len(weights), sum(counts))
+        if k > 1 and won is None:
+            _require_continuous(y)
 
         design = stack(X, y[rows], rows, self.uses)
         design[-1] *= self.sign
@@ -117,12 +131,13 @@ class Problem:
                 f"of the {len(self.likelihood):,} rows, too few to fit it. They may be outliers. "
                 + remedy
             )
-        if optimum.converged and self._rarest_is_noise(optimum, shares):
-            raise ValueError(
-                f"one option explains {shares.min():.1%} of the rows, and no better than an option "
-                f"fitted to noise would. {remedy}"
-            )
         if optimum.converged:
+            for spare in self._suspects(optimum, shares):
+                if self._is_noise(optimum, spare):
+                    raise ValueError(
+                        f"one option explains {shares[spare]:.1%} of the rows, and no better than "
+                        f"an option fitted to noise would. {remedy}"
+                    )
             return
         position, term = runaway(self.likelihood, optimum)
         option = f"option {self.options.tolist()[position]!r}"
@@ -142,17 +157,34 @@ class Problem:
             "or lower n_options."
         )
 
-    def _rarest_is_noise(self, optimum: Optimum, shares: NDArray) -> bool:
-        """A spare option latches on to a few rows, with standard errors that look convincing.
+    def _suspects(self, optimum: Optimum, shares: NDArray) -> set[int]:
+        """With no winner: a very rare option, and the rarer of two whose slopes look equal."""
+        k, coordinates = len(shares), self.likelihood.coordinates
+        if self.likelihood.seen is not None or self.second or k == 1:
+            return set()
+        found = {int(shares.argmin())} if shares.min() <= 0.1 / k else set()
+        fit, width = (
+            report(self.likelihood, optimum, self.mean_weight, "hessian"),
+            coordinates.width,
+        )
+        units = np.diag(np.r_[0, coordinates.spread[:-1] / coordinates.spread[-1], 0])[1:-1]
+        for i, j in combinations(range(k), 2):
+            rows = np.r_[i * width : (i + 1) * width, j * width : (j + 1) * width]
+            contrast = np.hstack([units, -units])
+            gap = contrast @ fit.estimates.ravel()[rows]
+            spread = contrast @ fit.covariance[np.ix_(rows, rows)] @ contrast.T
+            if gap @ np.linalg.solve(spread + 1e-14 * np.eye(len(gap)), gap) < 2 * len(gap) + 12:
+                found.add(i if shares[i] < shares[j] else j)
+        return found
+
+    def _is_noise(self, optimum: Optimum, spare: int) -> bool:
+        """A spare option latches on to a few rows, or splits another, with convincing errors.
 
         It then gains about one in log-likelihood for each of its parameters. We ask for two.
         """
-        likelihood, rarest = self.likelihood, int(shares.argmin())
-        if likelihood.seen is not None or self.second or shares[rarest] > 0.1 / len(shares):
-            return False
-        coordinates = likelihood.coordinates
-        fewer, forms = coordinates.without(rarest), coordinates.forms(optimum.point)[0]
+        likelihood, coordinates = self.likelihood, self.likelihood.coordinates
+        fewer, forms = coordinates.without(spare), coordinates.forms(optimum.point)[0]
         simpler = replace(likelihood, rule=rules.maximum, coordinates=fewer)
-        refitted = search.polish(simpler, fewer.point(np.delete(forms, rarest, axis=0)))
+        refitted = search.polish(simpler, fewer.point(np.delete(forms, spare, axis=0)))
         gain = (refitted.value - optimum.value) * self.mean_weight
         return gain < 2 * (coordinates.size - fewer.size) + 4

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from ..core.newton import Optimum, minimise
+from ..core.newton import Optimum, minimise, tolerance_for
 from .likelihood import Likelihood
 
 _GROWTH = 8  # Each stage has this many times the rows of the last.
@@ -36,14 +36,14 @@ def refine(likelihood: Likelihood, rng: np.random.Generator) -> Optimum:
         sample = likelihood.resample(size, rng)
         found = minimise(sample, point, tol=1.0, resolution=0.1, max_steps=15)
         if found.converged:  # Otherwise the subsample lacks something that the rest may have.
-            point = found.point + found.step
+            point = found.advanced().point
         size *= _GROWTH
     return polish(likelihood, point)
 
 
 def polish(likelihood: Likelihood, point: NDArray) -> Optimum:
     """The optimum beside a point, on all rows. The estimate is its point plus its step."""
-    return minimise(likelihood, point, tol=_tolerance(likelihood), reach=0.5)
+    return minimise(likelihood, point, tol=tolerance_for(len(likelihood)), reach=0.5)
 
 
 def search(likelihood: Likelihood, rng: np.random.Generator) -> tuple[Optimum, int]:
@@ -87,11 +87,6 @@ def starved(likelihood: Likelihood, shares: NDArray) -> NDArray:
     return shares * len(likelihood) < needed
 
 
-def _tolerance(likelihood: Likelihood) -> float:
-    """The more rows, the more exactly quadratic the loss, and the longer a step we can trust."""
-    return float(np.clip(1e-14 * len(likelihood) ** 2, 1e-10, 0.05))
-
-
 def _first_size(likelihood: Likelihood) -> int:
     return max(1000, 30 * likelihood.coordinates.size)
 
@@ -113,11 +108,11 @@ def _conclude(
         nearer = minimise(
             lambda at: (*likelihood.value_and_gradient(at), hessian),
             point,
-            tol=100 * _tolerance(likelihood),
+            tol=100 * tolerance_for(rows),
             reach=0.1,
             max_steps=4,
         )
-        point = nearer.point + nearer.step * nearer.converged
+        point = nearer.advanced().point
     return polish(likelihood, point)
 
 
@@ -157,8 +152,7 @@ def _descend(sample: Likelihood, point: NDArray, votes: float) -> _Candidate:
     end = minimise(objective, point, tol=_SAME / 2, resolution=np.inf, reach=0.4, max_steps=steps)
     hungry = starved(sample, sample.shares(end.point)).sum()
     # A spike gains up to 5 for each row that it passes through, which is no merit.
-    value = end.value + end.gradient @ end.step / 2 * end.converged
-    value += 5 * sample.coordinates.width * hungry
+    value = end.advanced().value + 5 * sample.coordinates.width * hungry
     return _Candidate(end.point, end.hessian, value, end.converged and not hungry, votes)
 
 

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from .problem import posterior_weights
 
 _TRIAL = 14  # After this many full steps, give up unless ten steps quarter the residual.
+_NEARLY_DONE = 3e-4
 _PARTIAL_STEP = 0.2
 _RELAXATION = 1.6
 _MEMORY = 10
@@ -43,7 +44,9 @@ def admm_priors(j: NDArray, R: NDArray) -> Iterator[tuple[NDArray, float]]:
         residuals.append(norm(mismatch / np.sqrt(j + rho)) / np.sqrt(abs(np.vdot(R, V))))
         yield L, residuals[-1]
         spent += 1 if subspace is None else _PARTIAL_STEP
-        if spent > _TRIAL and not residuals[-1] < min(residuals[:-10]) / 4:
+        # Near the end the residual stands still while ρ falls, although the gap keeps closing.
+        patience = _TRIAL * (3 if residuals[-1] < _NEARLY_DONE else 1)
+        if spent > patience and not residuals[-1] < min(residuals[:-10]) / 4:
             return
         if step % _REBALANCE_EVERY == 0:
             # Match ρ to the curvature just met, but only if that is worth forgetting the history.

@@ -85,7 +85,7 @@ def _classify(features: NDArray, sources: int) -> NDArray:
     point = np.r_[np.log(len(features) / sources - 1), 0 * ridge[1:]]
     for steps in 0, *[50] * 5:
         found = minimise(objective, point, tol=1e-2, resolution=np.inf, max_steps=steps)
-        point = found.point + found.step * found.converged
+        point = found.advanced().point
         pull = found.hessian @ found.point - found.gradient
         penalty = _best_penalty(found.hessian - np.diag(ridge), pull)
         if steps and 0.7 < penalty / ridge[1] < 1.4:

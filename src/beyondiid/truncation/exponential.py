@@ -7,15 +7,16 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
 from ..core.checks import RandomState, aligned, one_of, random_stream
-from ..core.estimators import check_features, check_weights, feature_names
+from ..core.estimators import check_features, check_frequencies, feature_names
 from ..core.inference import LikelihoodEstimator, covariance
 from ..core.threads import one_thread
-from .faces import bounding_box, facet_towards, halfspace_along
+from .faces import bounding_box, facet_from, halfspace_along
+from .known import known_set
 from .misfit import MOST_ROWS, draws_needed, misfit
 from .nodes import by_rejection
 from .refusals import require_curvature, require_few_columns
 from .sample import Sample
-from .sets import Box, Halfspace, SurvivalSet, as_set
+from .sets import Box, Halfspace, SurvivalSet
 from .tilting import Nodes, Tilt, fit_tilt
 
 
@@ -29,8 +30,9 @@ class TruncatedExponential(LikelihoodEstimator):
     ----------
     survival : set, callable or str
         A known set, or a function from an (n, d) array to n Booleans. ``"halfspace"`` and
-        ``"box"`` learn a set of that kind, and ``"unknown"`` tries both. A learnt set is tested,
-        and refused if the rows do not fit it.
+        ``"box"`` learn a set of that kind, and ``"unknown"`` tries both. A learnt halfspace gains
+        any limit on a column that the rows plainly show. The set is tested, and refused if
+        the rows do not fit it.
     resolution, cov_type, random_state
         As for :class:`TruncatedGaussian`.
 
@@ -72,16 +74,16 @@ class TruncatedExponential(LikelihoodEstimator):
         require_few_columns(rows)
         if rows.min() < 0:
             raise ValueError("Negative values in data X, which no exponential gives")
-        everyone = Sample.of(rows, check_weights(sample_weight, len(rows)), names)
+        everyone = Sample.of(rows, check_frequencies(sample_weight, len(rows)), names)
         rng = random_stream(self.random_state, "fit")
 
         if isinstance(self.survival, str):
             kind = one_of("survival", self.survival, "unknown", "halfspace", "box")
             sample, survival, tilt = _learn(everyone.merged().rounded(self.resolution), kind, rng)
         else:
-            survival = as_set(self.survival)
             columns = getattr(self, "feature_names_in_", None)
-            sample = everyone.declared(survival, self.resolution, columns)
+            sample, survival = known_set(everyone, self.survival, self.resolution, columns)
+            sample = sample.within(survival)
             tilt = _fit(sample, survival, rng)
 
         # In whitened coordinates the density is exp(θ·z), and the rows' scores have covariance I.
@@ -107,7 +109,9 @@ class TruncatedExponential(LikelihoodEstimator):
 
 def _nodes(sample: Sample, survival: SurvivalSet, draws: int, rng: np.random.Generator) -> Nodes:
     """Draws from exponentials with the rows' means, a quarter of them stretched."""
-    means, stretch = sample.frame.centre, 1 + 2 / np.sqrt(sample.d)
+    # Rows that begin very far from zero would be missed, and nothing much nearer can be in the set.
+    start = np.maximum(sample.frame.centre - 12 * sample.frame.spreads, 0)
+    means, stretch = sample.frame.centre - start, 1 + 2 / np.sqrt(sample.d)
     back = np.argsort(sample.order)
 
     def propose(uniforms: NDArray) -> tuple[NDArray, NDArray]:
@@ -115,7 +119,7 @@ def _nodes(sample: Sample, survival: SurvivalSet, draws: int, rng: np.random.Gen
         total = points.sum(axis=1)
         stretched = -total / stretch - sample.d * np.log(stretch)
         density = np.logaddexp(np.log(0.75) - total, np.log(0.25) + stretched)
-        return points * means, density - np.log(means).sum()
+        return start + points * means, density - np.log(means).sum()
 
     def keep(points: NDArray) -> tuple[NDArray, NDArray]:
         X = sample.grid.snap(points)
@@ -136,41 +140,57 @@ def _fit(sample: Sample, survival: SurvivalSet, rng: np.random.Generator) -> Til
 
 
 def _learn(sample: Sample, kind: str, rng: np.random.Generator) -> tuple[Sample, SurvivalSet, Tilt]:
+    """The first kind of set that passes its tests."""
     kinds = ("halfspace", "box") if kind == "unknown" else (kind,)
     for each in kinds:
-        survival = bounding_box(sample) if each == "box" else _learn_halfspace(sample, rng)
-        inside = sample.within(survival)
-        tilt, tested = _fit(inside, survival, rng), inside.at_most(MOST_ROWS, rng)
-        draws = 2 ** int(min(np.log2(2 * draws_needed(tested) / tilt.nodes.acceptance), 22))
-        nodes = _nodes(inside, survival, draws, rng)
-        chances = softmax(inside.frame.whiten(nodes.points) @ tilt.theta + nodes.log_weights)
-        if misfit(tested, survival, nodes.points, chances, gaussian=False) > 1e-5:
+        box = bounding_box(sample)
+        survival: SurvivalSet = box if each == "box" else _learn_halfspace(sample, rng)
+        inside, tilt, draws, chances = _trial(sample, survival, rng)
+        # With few rows, a missed limit on a column would pass the tests.
+        ends = np.array([sample.X.min(axis=0), sample.X.max(axis=0)])
+        beyond = chances @ [draws < ends[0] - 1e-9 * ends[1], draws > ends[1] * (1 + 1e-9)]
+        if (missed := beyond * sample.independent > np.log(200 * sample.d)).any():
+            survival &= Box(*np.where(missed, [box.lower, box.upper], [[-np.inf], [np.inf]]))
+            inside, tilt, draws, chances = _trial(sample, survival, rng)
+        if misfit(inside.at_most(MOST_ROWS, rng), survival, draws, chances, gaussian=False) > 1e-5:
             return inside, survival, tilt
     raise ValueError(
         f"X does not fit independent exponentials cut to a {' or '.join(kinds)}. "
         "Either the columns are not such, or they were rounded up or down and not to the nearest, "
-        "or the set has another shape; then pass it as survival."
+        "or the set has another shape; then pass it as survival, or try 'unknown'."
     )
 
 
+def _trial(
+    sample: Sample, survival: SurvivalSet, rng: np.random.Generator
+) -> tuple[Sample, Tilt, NDArray, NDArray]:
+    """The rows in a set, their fit, and weighted draws from it."""
+    inside = sample.within(survival)
+    tilt = _fit(inside, survival, rng)
+    draws = 2 ** int(min(np.log2(2 * draws_needed(inside) / tilt.nodes.acceptance), 22))
+    nodes = _nodes(inside, survival, draws, rng)
+    chances = softmax(inside.frame.whiten(nodes.points) @ tilt.theta + nodes.log_weights)
+    return inside, tilt, nodes.points, chances
+
+
 def _learn_halfspace(sample: Sample, rng: np.random.Generator) -> Halfspace:
-    """Of the facets of the rows' hull found from several starts, that which cuts off most."""
+    """Of the facets of the rows' hull, that which cuts off most."""
     frame, Z = sample.frame, sample.frame.whiten(sample.X)
-    spread = frame.spreads
-    scaled = frame.axes / spread[:, None]
+    scaled = frame.axes / frame.spreads[:, None]
     # A cut correlates the columns along its normal, or else makes one of them too narrow.
     turns = np.linalg.eigh(scaled.T @ scaled)[1]
-    starts = [scaled.sum(axis=0), turns[:, 0], scaled[(spread / frame.centre).argmin()]]
+    starts = [scaled.sum(axis=0), turns[:, 0], scaled[(frame.spreads / frame.centre).argmin()]]
     uncut = _nodes(sample, Box(), 2**13, rng)
     chances = softmax(uncut.log_weights - uncut.points @ (1 / frame.centre))
-    found = []
+    points, found = frame.whiten(uncut.points), []
     for direction in *starts, *np.negative(starts):
         for _ in range(6):
             heights = Z @ direction
             layer = heights <= sample.quantile(heights, 0.05)
             centroid = sample.weights[layer] @ Z[layer] / sample.weights[layer].sum()
-            direction, earlier = facet_towards(Z, centroid, direction), direction
+            direction, earlier = facet_from(Z, -centroid, 1), direction
             if np.allclose(direction, earlier):
                 break
-        found.append(halfspace_along(sample, direction))
-    return min(found, key=lambda each: chances @ each._holds(uncut.points))
+        found.append(direction)
+    kept = [chances @ (points @ each >= (Z @ each).min() - 1e-9) for each in found]
+    return halfspace_along(sample, found[np.argmin(kept)])

@@ -19,26 +19,36 @@ def learn_halfspace(sample: Sample) -> Halfspace:
     so the best one is the nearest facet. We search for it locally.
     """
     Z = sample.frame.whiten(sample.X)
-    direction = (sample.weights * np.einsum("ij,ij->i", Z, Z)) @ Z
+    return halfspace_along(sample, facet_from(Z, skew_direction(Z, sample.weights), 10))
+
+
+def skew_direction(Z: NDArray, weights: NDArray) -> NDArray:
+    """The unit vector along which whitened rows are most skewed, by power iteration."""
+    direction = (weights * np.einsum("ij,ij->i", Z, Z)) @ Z
     for _ in range(10):
-        direction = (sample.weights * (Z @ _unit(direction)) ** 2) @ Z
+        direction = (weights * (Z @ _unit(direction)) ** 2) @ Z
+    return _unit(direction)
+
+
+def facet_from(Z: NDArray, direction: NDArray, rounds: int) -> NDArray:
+    """The inward normal of the facet behind ``direction``, and then of ever nearer ones."""
     direction = _unit(direction)
-    for _ in range(10):
-        direction, earlier = facet_towards(Z, -direction, direction), direction
+    for _ in range(rounds):
+        direction, earlier = _facet_behind(Z, direction), direction
         if direction @ earlier > 1 - 1e-12:
             break
-    return halfspace_along(sample, direction)
+    return direction
 
 
-def facet_towards(Z: NDArray, point: NDArray, guess: NDArray) -> NDArray:
-    """The inward unit normal of the facet through which the ray to ``point`` leaves the hull.
+def _facet_behind(Z: NDArray, direction: NDArray) -> NDArray:
+    """The inward unit normal of the facet through which ``-direction`` leaves the hull.
 
-    It solves min a·point subject to Z a ≥ −1, at first on the rows lowest along ``guess``.
+    It solves max a·direction subject to Z a ≥ −1, at first on the rows that are lowest along it.
     """
     batch = min(30 * Z.shape[1], len(Z) - 1)
-    active = np.argpartition(Z @ guess, batch)[: batch + 1]
+    active = np.argpartition(Z @ direction, batch)[: batch + 1]
     while True:
-        a = linprog(point, -Z[active], np.ones(len(active)), bounds=(-100, 100)).x
+        a = linprog(-direction, -Z[active], np.ones(len(active)), bounds=(-100, 100)).x
         heights = Z @ a
         heights[active] = 0
         lowest = np.argpartition(heights, batch)[:batch]
@@ -52,14 +62,15 @@ def halfspace_along(sample: Sample, direction: NDArray) -> Halfspace:
     across = direction @ sample.frame.inverse
     across[np.abs(across) * sample.frame.spreads < 1e-9] = 0
     across /= np.linalg.norm(across)
-    heights = np.sort(sample.X @ across)
-    # The facet rests on d rows, so it lies about d rows too far in.
-    offset = 2 * heights[0] - heights[min(2 * sample.d, len(heights)) - 1]
-    if blur := np.abs(across) @ sample.grid.step:
-        # Cells that the cut may cross are only partly filled, and are left out.
-        first = min(np.searchsorted(heights, heights[0] + 0.9 * blur), len(heights) - 1)
-        offset = heights[first - 1 : first + 1].mean()
-    return Halfspace(across, offset)
+    heights = sample.X @ across
+    if not (blur := np.abs(across) @ sample.grid.step):
+        # The facet rests on d rows, so it lies about d rows too far in.
+        rank = min(2 * sample.d, len(heights)) - 1
+        return Halfspace(across, 2 * heights.min() - np.partition(heights, rank)[rank])
+    # Cells that the cut may cross are only partly filled, and are left out.
+    crossed = heights < heights.min() + 0.9 * blur
+    first = heights[~crossed].min(initial=heights.max())
+    return Halfspace(across, (heights[crossed].max() + first) / 2)
 
 
 def bounding_box(sample: Sample) -> Box:

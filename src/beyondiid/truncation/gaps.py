@@ -9,23 +9,28 @@ from .response import Response
 from .sample import Sample
 from .sets import Box, Halfspace, Intervals, SurvivalSet
 
-_NEIGHBOURS, _MOST_GAPS = 20, 40
+_NEIGHBOURS, _MOST_GAPS, _STRAYS = 20, 40, 5
 _IN_A_TAIL = 3.0  # Past an extreme that is no edge, the count is about exponential with mean 1.
 
 
-def learn_intervals(rows: Response, independent: float) -> tuple[Intervals, Optimum]:
+def learn_intervals(
+    rows: Response, independent: float, limited: bool = False
+) -> tuple[Intervals, Optimum]:
     """Cut out each gap in y, the two tails included, in which the fit expects many rows.
 
-    ``independent`` is the number of rows that the weights are worth. The fit is returned too.
+    ``independent`` is the number of rows that the weights are worth. If the rows are ``limited``
+    already, a tail needs as much evidence as any other gap. The fit is returned too.
     """
     values, cells = np.unique(rows.y, return_inverse=True)
     rare = np.log(independent) + 5
-    inner = _suspects(values, np.bincount(cells, rows.weights), rows.step, rare)
+    counts = np.bincount(cells, rows.weights)
+    inner, running = _suspects(values, counts, rows.step, rare), np.append(0, counts.cumsum())
     empty = np.c_[
         np.r_[-np.inf, values[inner], values[-1]], np.r_[values[0], values[inner + 1], np.inf]
     ]
     empty += np.array([0.5, -0.5]) * rows.step
-    bars = np.r_[_IN_A_TAIL, np.full(len(inner), rare), _IN_A_TAIL]
+    bars = np.full(len(empty), rare)
+    bars[[0, -1]] = rare if limited else _IN_A_TAIL
     # The cell at an edge may be only partly filled, so it goes with the gap.
     removed = empty + np.array([-1, 1]) * rows.step
     if not rows.step:  # An extreme lies about one spacing inside its edge.
@@ -37,17 +42,21 @@ def learn_intervals(rows: Response, independent: float) -> tuple[Intervals, Opti
         inside = rows.cut_to(survival)
         found = inside.fit()
         stride = len(inside.y) // 100_000 + 1  # A gap that these rows miss is too small to matter.
-        some = inside[::stride]
-        survived, expected = some.log_mass(found.point), np.zeros(len(empty))
+        some = rows[survival._holds(rows.y[:, None])][::stride]
+        survived, expected = inside[::stride].log_mass(found.point), np.zeros(len(empty))
         for gap in np.flatnonzero(~cut):
-            chance = some.log_mass(found.point, empty[gap, :, None, None])
+            chance = some.log_mass(found.point, some.within_limits(empty[gap, :, None]))
             expected[gap] = stride * some.weights @ np.exp(chance - survived)
         if not (new := expected * independent / rows.weights.sum() > bars).any():
             return survival, found
         cut |= new
-        if np.count_nonzero(~Intervals(removed[cut])._holds(values[:, None])) < 3:
+        pieces = (~Intervals(removed[cut])).intervals
+        first, last = values.searchsorted(pieces.T)
+        # A few rows on their own are strays, and would stand for a whole interval.
+        crowded = (running[last] - running[first]) * independent / running[-1] > _STRAYS
+        if (last - first)[crowded].sum() < 3:
             raise ValueError("the rounding is too coarse to show where the cut is. Give the set.")
-        survival = ~Intervals(removed[cut])
+        survival = Intervals(pieces[crowded])
 
 
 def as_response(sample: Sample, column: int) -> Response:

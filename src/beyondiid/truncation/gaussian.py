@@ -9,19 +9,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core import normal
 from ..core.checks import RandomState, aligned, flag, one_of, random_stream
-from ..core.estimators import check_features, check_weights, feature_names
+from ..core.estimators import check_features, check_frequencies, feature_names
 from ..core.inference import Domain, LikelihoodEstimator
 from ..core.threads import one_thread
 from .descent import descend
 from .faces import learn_box, learn_halfspace
 from .gaps import with_edge_cells
+from .known import known_set
 from .learners import Learner
 from .likelihood import GaussianFit, pairs
 from .refusals import require_curvature, require_few_columns
 from .sample import Sample
-from .sets import Box, as_set
+from .sets import Box
 from .simulators import make_truncated_gaussian
-from .unknown import fit_unknown, require_information
+from .unknown import fit_unknown, require_information, require_kind
 
 
 class TruncatedGaussian(LikelihoodEstimator):
@@ -35,14 +36,14 @@ class TruncatedGaussian(LikelihoodEstimator):
     ----------
     survival : set, callable, str or learner
         A known set, or a function from an (n, d) array to n Booleans. ``"halfspace"`` and
-        ``"box"`` learn a set of that kind, and a learner such as :class:`L1Learner` its own.
-        ``"unknown"`` tries these kinds and general sets, and tests the result.
+        ``"box"`` learn a set of that kind, and ``"unknown"`` tries these and general sets. The
+        result is tested, except that of a learner such as :class:`L1Learner`.
     solver : {"auto", "newton", "sgd"}
         The first two are Newton's method. ``"sgd"`` is the paper's projected stochastic gradient
         descent; its distance from the optimum is added to its standard errors.
     resolution : float or array of shape (d,), optional
-        The width to which each column was rounded, or 0 if it is exact. By default it is detected
-        when the set is learnt, and is 0 when the set is known.
+        The width to which each column was rounded, or 0 if it is exact. By default it is detected.
+        Cells that the set's edge runs through are left out, as they may be only partly filled.
     cov_type : {"hessian", "sandwich"}
         The sandwich does not rely on the population being exactly Gaussian.
     random_state : int or Generator
@@ -93,7 +94,7 @@ class TruncatedGaussian(LikelihoodEstimator):
         aligned(X=X, sample_weight=sample_weight)
         rows, names = check_features(self, X, reset=True), feature_names(self)
         require_few_columns(rows)
-        everyone = Sample.of(rows, check_weights(sample_weight, len(rows)), names)
+        everyone = Sample.of(rows, check_frequencies(sample_weight, len(rows)), names)
         rng = random_stream(self.random_state, "fit")
 
         sample, fit = self._maximise(everyone, rng)
@@ -139,21 +140,21 @@ class TruncatedGaussian(LikelihoodEstimator):
     def _maximise(self, sample: Sample, rng: np.random.Generator) -> tuple[Sample, GaussianFit]:
         """The rows on their grid, and the fit to those of them that are in the set."""
         if not isinstance(self.survival, str | Learner):
-            known = as_set(self.survival)
-            sample = sample.declared(
-                known, self.resolution, getattr(self, "feature_names_in_", None)
-            )
-            return sample, GaussianFit.of(sample, known, rng, on_grid=True)
+            labels = getattr(self, "feature_names_in_", None)
+            sample, known = known_set(sample, self.survival, self.resolution, labels)
+            fit = GaussianFit.of(sample, known, rng, on_grid=True)
+            return fit.sample, fit
         if isinstance(self.survival, str):
             one_of("survival", self.survival, "unknown", "halfspace", "box")
         sample = sample.merged().rounded(self.resolution)
         if self.survival == "unknown":
             return sample, fit_unknown(sample, rng)
         if isinstance(self.survival, Learner):
-            learnt = self.survival._learn(sample, rng)
-        else:
-            learnt = learn_box(sample, rng) if self.survival == "box" else learn_halfspace(sample)
-        return sample, GaussianFit.of(sample, learnt, rng)
+            return sample, GaussianFit.of(sample, self.survival._learn(sample, rng), rng)
+        learnt = learn_box(sample, rng) if self.survival == "box" else learn_halfspace(sample)
+        fit = GaussianFit.of(sample, learnt, rng)
+        require_kind(fit, self.survival, rng)
+        return sample, fit
 
     def score_samples(self, X: ArrayLike, truncated: bool = True) -> NDArray:
         """Each row's log-density among the survivors, which is −∞ outside ``survival_``.

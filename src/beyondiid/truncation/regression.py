@@ -9,16 +9,16 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.checks import aligned, flag, numbers
-from ..core.estimators import check_features, check_target, check_weights, feature_names
+from ..core.estimators import check_features, check_frequencies, check_target, feature_names
 from ..core.inference import Domain, LikelihoodEstimator, covariance
 from ..core.newton import Optimum
 from ..core.threads import one_thread
 from ..core.whitening import Frame
 from .gaps import learn_intervals
+from .known import known_ends
 from .refusals import require_curvature
 from .response import Response
 from .rounding import Grid
-from .sample import require_inside
 from .sets import Box, Intervals
 
 
@@ -35,8 +35,7 @@ class TruncatedRegressor(RegressorMixin, LikelihoodEstimator):
         is a cut, the residuals are then tested, as the correction rests on their being normal.
     fit_intercept : bool
     resolution : float, optional
-        The width to which y was rounded, or 0 if it is exact. By default it is detected when the
-        set is learnt, and is 0 when the set is known.
+        The width to which y was rounded, or 0 if it is exact. By default it is detected.
     cov_type : {"hessian", "sandwich"}
 
     Attributes
@@ -45,7 +44,7 @@ class TruncatedRegressor(RegressorMixin, LikelihoodEstimator):
     intercept_, scale_ : float
     survival_ : Intervals
     support_ : Boolean array of shape (n,)
-        The rows in ``survival_``: all of them, but for the edge cells of a rounded y.
+        The rows used: all, but for the edge cells of a rounded y and strays past a learnt cut.
 
     Examples
     --------
@@ -76,8 +75,8 @@ class TruncatedRegressor(RegressorMixin, LikelihoodEstimator):
     ) -> Self:
         """Fit to the rows that survived. Weights count rows.
 
-        ``lower`` and ``upper`` are known limits on y: a number, or one for each row. They take the
-        place of an unknown set, and hold as well as a known one.
+        ``lower`` and ``upper`` are known limits on y: a number, or one for each row. They hold as
+        well as the set. If that is unknown, only plain evidence then adds a further cut.
         """
         sandwich = self._begin()
         intercept = flag("fit_intercept", self.fit_intercept)
@@ -85,7 +84,7 @@ class TruncatedRegressor(RegressorMixin, LikelihoodEstimator):
         aligned(X=X, y=y, sample_weight=sample_weight, lower=lower, upper=upper)
         features, names = check_features(self, X, reset=True), feature_names(self)
         n, d = features.shape
-        values, weights = check_target(y, n), check_weights(sample_weight, n)
+        values, weights = check_target(y, n), check_frequencies(sample_weight, n)
         limits = _limits(lower, upper, n)
         used = slice(None) if weights.all() else weights > 0
 
@@ -93,13 +92,15 @@ class TruncatedRegressor(RegressorMixin, LikelihoodEstimator):
         design = np.ones((len(weights[used]), d + intercept), order="F")
         np.matmul(frame.inverse, (features[used] - frame.centre).T, out=design.T[-d:])
         rows, plain = _least_squares(design, values[used], weights[used])
-        if known or lower is not None or upper is not None:
-            survival = known or Intervals([(-np.inf, np.inf)])
-            grid = self._grid(rows, 0 if self.resolution is None else self.resolution)
-            rows = _within_limits(rows, survival, limits[:, used], grid)
-            found = rows.fit()
+        kept = np.ones(len(rows.y), bool)
+        if limited := bool(known) or lower is not None or upper is not None:
+            ends = (known or Intervals([(-np.inf, np.inf)])).intervals.T[:, :, None]
+            ends = np.clip(ends, *(limit[used] if limit.ndim else limit for limit in limits))
+            rows, kept = known_ends(rows, ends, self.resolution)
+        if known:
+            survival, found = known, rows.fit()
         else:
-            rows, survival, found = self._learn(rows)
+            rows, survival, found = self._learn(rows, limited)
 
         tau = found.point[-1]
         precision_error = np.sqrt(covariance(found.hessian)[-1, -1]) if found.converged else np.inf
@@ -128,6 +129,7 @@ class TruncatedRegressor(RegressorMixin, LikelihoodEstimator):
         self.intercept_, self.coef_, self.scale_ = float(estimate[0]), estimate[1:-1], float(scale)
         self.coef_se_, self.survival_ = errors[intercept:-1], survival
         self.support_ = survival._holds(values[:, None])
+        self.support_[used] &= kept
         return self
 
     def predict(self, X: ArrayLike) -> NDArray:
@@ -135,19 +137,14 @@ class TruncatedRegressor(RegressorMixin, LikelihoodEstimator):
         check_is_fitted(self, "coef_")
         return check_features(self, X, reset=False) @ self.coef_ + self.intercept_
 
-    @staticmethod
-    def _grid(rows: Response, resolution: float | None) -> Grid:
-        if resolution is None:
-            return Grid.detected(rows.y[:, None], rows.weights, len(rows.y), ["y"])
-        return Grid.declared(rows.y[:, None], resolution, ["y"])
-
-    def _learn(self, rows: Response) -> tuple[Response, Intervals, Optimum]:
-        grid = self._grid(rows, self.resolution)
-        rows = replace(rows, y=grid.snap(rows.y[:, None])[:, 0], step=grid.step[0])
+    def _learn(self, rows: Response, limited: bool) -> tuple[Response, Intervals, Optimum]:
+        if not limited:
+            grid = Grid.for_learning(rows.y[:, None], rows.weights, self.resolution, ["y"])
+            rows = replace(rows, y=grid.snap(rows.y[:, None])[:, 0], step=grid.step[0])
         count = rows.weights.sum()
         totals = np.bincount(np.unique(rows.y, return_inverse=True)[1], rows.weights)
         independent = count if rows.step else count**2 / (totals @ totals)
-        survival, found = learn_intervals(rows, independent)
+        survival, found = learn_intervals(rows, independent, limited)
         rows = rows.cut_to(survival)
         cut = np.isfinite(survival.intervals).any()
         if cut and found.converged and rows.misfit(found.point, independent) < 1e-5:
@@ -155,7 +152,7 @@ class TruncatedRegressor(RegressorMixin, LikelihoodEstimator):
                 "y does not fit a linear model with normal noise that is cut to intervals, so a "
                 "learnt cut cannot be trusted. Look for values piled up at a limit (censoring), "
                 "a rule that involves X, a missing term or noise of changing spread. If you know "
-                "the set, pass it as survival."
+                "the set, pass it as survival. If nothing was cut, use least squares."
             )
         return rows, survival, found
 
@@ -170,12 +167,11 @@ def _known_set(survival: Any) -> Intervals | None:
     return None
 
 
-def _limits(lower: Any, upper: Any, n: int) -> NDArray:
-    limits = np.empty((2, n))
-    for row, name, limit, default in (0, "lower", lower, -np.inf), (1, "upper", upper, np.inf):
-        limit = default if limit is None else limit
-        each = np.ndim(limit) > 0
-        limits[row] = numbers(name, limit, int(each), rows=n if each else None, infinite=True)
+def _limits(lower: Any, upper: Any, n: int) -> list[NDArray]:
+    limits = []
+    for name, given, default in ("lower", lower, -np.inf), ("upper", upper, np.inf):
+        limit, each = default if given is None else given, np.ndim(given) > 0
+        limits.append(numbers(name, limit, int(each), rows=n if each else None, infinite=True))
     if not (limits[0] < limits[1]).all():
         raise ValueError("lower must be below upper in every row")
     return limits
@@ -191,16 +187,3 @@ def _least_squares(design: NDArray, y: NDArray, weights: NDArray) -> tuple[Respo
     if unit <= 1e-13 * np.abs(y).max():
         raise ValueError("y is constant or an exact function of X, so there is no noise to fit")
     return Response.uncut(design, y, weights, 0.0, baseline, unit), coefficients
-
-
-def _within_limits(rows: Response, survival: Intervals, limits: NDArray, grid: Grid) -> Response:
-    """The rows with their known sets. On a grid, a set holds the cells whose values it holds."""
-    ends = np.clip(survival.intervals.T[:, :, None], *limits)
-    inside = ((ends[0] <= rows.y) & (rows.y <= ends[1]) & (ends[0] < ends[1])).any(axis=0)
-    on_edge = (np.abs(ends - rows.y) <= 1e-9 * rows.unit).any(axis=(0, 1))
-    require_inside("y", inside, on_edge, rows.weights, bool(step := grid.step[0]))
-    if step:
-        cells = (ends - grid.origin) / step
-        edges = np.array([np.ceil(cells[0] - 1e-6) - 0.5, np.floor(cells[1] + 1e-6) + 0.5])
-        ends = grid.origin + step * edges
-    return replace(rows, y=grid.snap(rows.y[:, None])[:, 0], step=step, ends=ends)

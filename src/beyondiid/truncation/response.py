@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, logsumexp, roots_legendre
 
 from ..core import normal
-from ..core.newton import Optimum, minimise
+from ..core.newton import Optimum, minimise, tolerance_for
 from .sets import Intervals
 
 _CHUNK = 8192
@@ -45,22 +45,36 @@ class Response:
         return cls(design, y, weights, step, baseline, unit, everything)
 
     def cut_to(self, survival: Intervals) -> "Response":
-        """The rows inside ``survival``, whose ends must be edges of cells if y is rounded."""
+        """The rows inside ``survival``, whose ends must be edges of cells if y is rounded.
+
+        Each row's own limits, the outermost of its ends, still hold.
+        """
         inside = survival._holds(self.y[:, None])
         rows = self if inside.all() else self[inside]
-        ends = survival.intervals.T[:, :, None]
-        return replace(rows, ends=np.broadcast_to(ends, (*ends.shape[:2], len(rows.y))))
+        return replace(rows, ends=rows.within_limits(survival.intervals.T))
+
+    def within_limits(self, ends: NDArray) -> NDArray:
+        """Intervals (2, intervals) that all rows share, as each row's own (2, intervals, n)."""
+        limits = self.ends if self.ends.strides[-1] else self.ends[..., :1]
+        clipped = np.clip(ends[:, :, None], limits[0, 0], limits[1, -1])
+        return np.broadcast_to(clipped, (*ends.shape, len(self.y)))
 
     def __getitem__(self, rows: slice | NDArray) -> "Response":
         parts = {name: getattr(self, name)[rows] for name in ("design", "y", "weights", "baseline")}
-        return replace(self, **parts, ends=self.ends[..., rows])
+        if self.ends.strides[-1]:
+            return replace(self, **parts, ends=self.ends[..., rows])
+        shape = (*self.ends.shape[:2], len(parts["y"]))  # Ends that all rows share are held once.
+        return replace(self, **parts, ends=np.broadcast_to(self.ends[..., :1], shape))
 
-    def fit(self) -> Optimum:
+    def fit(self, rough: bool = False) -> Optimum:
         start = np.eye(self.design.shape[1] + 1)[-1]
-        if len(self.y) > _CHUNK:  # Most of the steps can be taken on a few of the rows.
-            pilot = self[np.arange(0, len(self.y), 16)].fit()
+        if len(self.y) > 4000:  # Most of the steps can be taken on a few of the rows.
+            pilot = self[np.arange(0, len(self.y), 8)].fit(rough=True)
             start = pilot.point if pilot.converged else start
-        return minimise(self._objective, start, tol=1e-11 * self.weights.sum(), max_steps=40)
+        tol = self.weights.mean() * (1 if rough else tolerance_for(len(self.y)))
+        return minimise(
+            self._objective, start, tol=tol, resolution=0.1 if rough else 1e-3, max_steps=40
+        ).advanced()
 
     def standardised(self, point: NDArray, values: NDArray) -> NDArray:
         """How many σ each value lies above its row's untruncated mean."""

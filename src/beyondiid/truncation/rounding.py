@@ -2,14 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..core.checks import numbers
+from ..core.estimators import refuse_pile
+from .sets import SurvivalSet
 
 FEWEST_VALUES = 5
+_MOST_UNEVEN = (
+    300  # With more values than this, uneven rounding moves an edge too little to matter.
+)
+SLACK = 1e-3  # The share of a cell that an edge may cut off unnoticed.
 
 
 @dataclass(frozen=True)
@@ -41,33 +48,47 @@ class Grid:
         return grid
 
     @classmethod
-    def detected(
-        cls, X: NDArray, weights: NDArray, distinct: float, names: Sequence[str]
-    ) -> "Grid":
-        """The grid of the rows, of which ``distinct`` would differ if nothing were rounded.
+    def detected(cls, X: NDArray, weights: NDArray, columns: ArrayLike | None = None) -> "Grid":
+        """The grid of these ``columns``, or of all, where it is coarse enough to matter.
 
         Examples
         --------
         >>> X = np.column_stack([np.arange(100) // 10 / 4, np.sqrt(np.arange(100))])
-        >>> Grid.detected(X, np.ones(100), 100, ["a", "b"]).step
+        >>> Grid.detected(X, np.ones(100)).step
         array([0.25, 0.  ])
         """
-        grid, count = cls(X.min(axis=0), np.zeros(X.shape[1])), weights.sum()
-        for column, name in enumerate(names):
-            values, span = np.sort(X[:, column]), np.ptp(X[:, column])
-            values = values[np.r_[True, np.diff(values) > 1e-10 * span]]
-            if len(values) < count / 2:
-                _require_spread(values, name)
-            if len(values) < FEWEST_VALUES:
+        grid, count = cls(X[0].copy(), np.zeros(X.shape[1])), weights.sum()
+        few = X[:: max(1, int(len(X) / (60 * count**0.25)))]
+        for column in np.flatnonzero(np.ones(X.shape[1]) if columns is None else columns):
+            # An edge out by a step costs about step √n standard errors.
+            finest = 0.05 * few[:, column].std() / np.sqrt(count)
+            if np.diff(_distinct(few[:, column])).min(initial=np.inf) <= finest:
                 continue
-            _refuse_pile(X[:, column], weights, values, name)
+            if len(values := _distinct(X[:, column])) < FEWEST_VALUES:
+                continue
             gaps = np.diff(values)
             cells = np.round(gaps / gaps[gaps < 1.5 * gaps.min()].mean())
-            step = span / cells.sum()
+            step = np.ptp(values) / cells.sum()
             if np.abs(values[1:] - values[0] - step * cells.cumsum()).max() < 0.05 * step:
-                # An edge out by a step costs about step √n standard errors.
-                grid.step[column] = step * (step * np.sqrt(count) > 0.05 * X[:, column].std())
-            elif len(values) < min(distinct / 5, 10 * np.sqrt(count)):
+                grid.origin[column], grid.step[column] = values[0], step * (step > finest)
+        return grid
+
+    @classmethod
+    def for_learning(
+        cls, X: NDArray, weights: NDArray, resolution: Any, names: Sequence[str]
+    ) -> "Grid":
+        """The declared or detected grid. Columns on which no edge can be learnt are refused."""
+        if resolution is not None:
+            return cls.declared(X, resolution, names)
+        grid, count = cls.detected(X, weights), weights.sum()
+        unrounded = len(X) if X.shape[1] > 1 else count  # How many values there would be.
+        for column, name in enumerate(names):
+            refuse_pile(repr(name), X[:, column], weights)
+            if grid.step[column] or len(np.unique(X[:: 1 + len(X) // 2000, column])) > _MOST_UNEVEN:
+                continue
+            if len(values := _distinct(X[:, column])) < count / 2:
+                _require_spread(values, name)
+            if len(values) < min(unrounded / 5, 10 * np.sqrt(count), _MOST_UNEVEN):
                 raise ValueError(
                     f"{name!r} takes only {len(values):,} values, unevenly spaced, and such "
                     "rounding hides where the cut is. Round it to an even grid, or give the "
@@ -94,12 +115,46 @@ def _require_spread(values: NDArray, name: str) -> None:
         )
 
 
-def _refuse_pile(column: NDArray, weights: NDArray, values: NDArray, name: str) -> None:
-    for last in values[:FEWEST_VALUES], values[::-1][:FEWEST_VALUES]:
-        pile, *beside = (weights[column == value].sum() for value in last)
-        if pile > max(10 * max(beside), np.sqrt(weights.sum()) / 2):
-            raise ValueError(
-                f"{pile:,.0f} values of {name!r} are piled up at {last[0]:g}, so the data look "
-                "censored, not truncated. Remove those rows, or see "
-                "beyondiid.selection.CoarseRegressor."
-            )
+def _distinct(column: NDArray) -> NDArray:
+    values = np.sort(column)
+    return values[np.append(True, np.diff(values) > 1e-10 * (values[-1] - values[0]))]
+
+
+class WholeCells(SurvivalSet):
+    """The cells of a grid that lie wholly in a set.
+
+    They are full whether the rule looked at the true values or at the recorded ones.
+    """
+
+    def __init__(self, survival: SurvivalSet, grid: Grid) -> None:
+        self.survival, self._grid = survival, grid
+        steps = grid.step * survival._columns(len(grid.step))
+        if (k := int(np.count_nonzero(steps))) <= 5:
+            signs = np.array(list(product([-1, 1], repeat=k)))
+        else:  # A cell that is missed has lost only a corner.
+            signs = np.random.default_rng(0).choice([-1, 1], (32, k))
+        self._corners = np.zeros((len(signs), len(steps)))
+        self._corners[:, steps > 0] = signs * steps[steps > 0] * (0.5 - SLACK)
+
+    def __repr__(self) -> str:
+        return f"WholeCells({self.survival!r})"
+
+    def corners(self, X: NDArray) -> NDArray:
+        """Which corners of each row's cell are in the set, of shape (corners, n)."""
+        middles = self._grid.snap(X)
+        return np.array([self.survival._holds(middles + corner) for corner in self._corners])
+
+    def cuts_cells_near(self, X: NDArray) -> bool:
+        """Whether the set's edge runs through a cell that holds a row, or adjoins one."""
+        moves = np.diag(self._grid.step)[self._corners.any(axis=0)]
+        found = (self.corners(X + move) for move in (0, *moves, *-moves))
+        return any((each.any(axis=0) != each.all(axis=0)).any() for each in found)
+
+    def _holds(self, X: NDArray) -> NDArray:
+        return np.all(self.corners(X), axis=0)
+
+    def _columns(self, d: int) -> NDArray:
+        return self.survival._columns(d)
+
+    def _check(self, d: int, columns: Any = None) -> None:
+        self.survival._check(d, columns)

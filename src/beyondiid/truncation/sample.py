@@ -47,11 +47,9 @@ class Sample:
 
     def rounded(self, resolution: Any) -> "Sample":
         """The same rows on their grid, which is detected if ``resolution`` is None."""
-        if resolution is None:
-            distinct = len(self.X) if self.d > 1 else self.count
-            grid = Grid.detected(self.X, self.weights, distinct, self.names)
-        else:
-            grid = Grid.declared(self.X, resolution, self.names)
+        return self.on(Grid.for_learning(self.X, self.weights, resolution, self.names))
+
+    def on(self, grid: Grid) -> "Sample":
         return replace(self, X=grid.snap(self.X), grid=grid)
 
     def within(self, survival: SurvivalSet) -> "Sample":
@@ -98,30 +96,3 @@ class Sample:
         names = [self.names[column] for column in order]
         frame = Frame.from_moments(mean[order], covariance[order][:, order], names)
         return Frame(mean, frame.axes[back], frame.inverse[:, back])
-
-    def declared(self, survival: SurvivalSet, resolution: Any, columns: Any) -> "Sample":
-        """The rows of a known set, which are exact unless they have a ``resolution``."""
-        survival._check(self.d, columns)
-        rows = self if resolution is None else self.rounded(resolution)
-        nudge = 1e-9 * rows.frame.spreads * np.sqrt(np.arange(self.d) + 2)
-        on_edge = ~(survival._holds(rows.X + nudge) & survival._holds(rows.X - nudge))
-        require_inside("X", survival._holds(rows.X), on_edge, rows.weights, any(rows.grid.step))
-        return rows
-
-
-def require_inside(
-    name: str, inside: NDArray, on_edge: NDArray, weights: NDArray, rounded: bool
-) -> None:
-    """Refuse rows that a declared rule would have cut, or that only just escape it."""
-    if not inside.all():
-        raise ValueError(
-            f"{np.count_nonzero(~inside):,} row(s) of {name} lie outside the survival set, so it "
-            "is not the rule that cut these data. Correct the set, or remove those rows."
-        )
-    pile = weights[on_edge].sum()
-    if not rounded and pile > max(3, np.sqrt(weights.sum()) / 4):
-        raise ValueError(
-            f"{pile:,.0f} rows of {name} lie exactly on the edge of the survival set. If that is "
-            "rounding, pass its width as resolution. If they stand for values beyond the edge, "
-            "the data are censored: remove those rows, or see beyondiid.selection.CoarseRegressor."
-        )

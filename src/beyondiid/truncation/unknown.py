@@ -14,8 +14,10 @@ from scipy.special import chdtri, ndtr
 from .faces import bounding_box, learn_box, learn_halfspace
 from .gaps import as_response, learn_intervals
 from .gate import gate_degree, learn_gate
+from .gradual import refuse_gradual
 from .likelihood import GaussianFit, pairs
 from .misfit import MOST_ROWS, draws_needed, misfit
+from .polytope import intersection, learn_faces, refit_faces
 from .refusals import require_curvature
 from .sample import Sample
 from .sets import Intervals, SurvivalSet
@@ -23,10 +25,10 @@ from .tilting import ROUGH
 
 Candidate = tuple[SurvivalSet, Callable[[], SurvivalSet] | None]
 
-MOST_COLUMNS = 20  # For the gates. Halfspaces and boxes are tried in any number.
-ROWS_A_COLUMN = 250
+MOST_COLUMNS = 20  # For polytopes and gates. Halfspaces and boxes are tried in any number.
 
 _CONVINCING, _TOLERABLE = 0.02, 1e-4  # As p-values: stop searching; accept for want of better.
+_PLAINLY_WRONG = 1e-8
 _GATES = 4
 _NOISE = 0.15  # An upper bound; quasi-random nodes add much less.
 _LEAST_KEPT = 0.6
@@ -36,7 +38,7 @@ _WORST_ERROR = 0.25
 
 def fit_unknown(sample: Sample, rng: np.random.Generator) -> GaussianFit:
     """A fit that passed the tests of :func:`misfit`, on held-out rows and then on all."""
-    if sample.independent < (needed := max(50, ROWS_A_COLUMN * (sample.d - 1))):
+    if sample.independent < (needed := _rows_needed(sample.d)):
         raise ValueError(
             f"X has too few samples to check an unknown survival set: it needs {needed:,}. "
             "Give the set, or its kind as survival='halfspace' or 'box'."
@@ -63,7 +65,23 @@ def fit_unknown(sample: Sample, rng: np.random.Generator) -> GaussianFit:
             "(try a transformation, and look for outliers or values piled up at a limit), or the "
             "set is too thin, too intricate or not sharp. If you know the set, pass it as survival."
         )
+    refuse_gradual(best, sample.at_most(2 * MOST_ROWS, rng), training, held_out, rng)
     return best
+
+
+def require_kind(fit: GaussianFit, kind: str, rng: np.random.Generator) -> None:
+    """Refuse a learnt halfspace or box that the rows plainly contradict, if they are enough to."""
+    testable = fit.sample.independent >= _rows_needed(min(fit.sample.d, 5))
+    if testable and _chance(fit, None, rng) < _PLAINLY_WRONG:
+        raise ValueError(
+            f"X does not fit a Gaussian cut to a {kind}. Stray rows may lie past the cut, the set "
+            "may have another shape, or the population may not be Gaussian. Try "
+            "survival='unknown'. A set that you give is taken on trust."
+        )
+
+
+def _rows_needed(d: int) -> int:
+    return max(50, 250 * (d - 1))
 
 
 def require_information(fit: GaussianFit, errors: NDArray) -> None:
@@ -92,16 +110,7 @@ def _candidates(sample: Sample, training: Sample, rng: np.random.Generator) -> I
     if sample.d == 1:
         yield _learn_line(training), lambda: _learn_line(sample)
     else:
-        halfspace = learn_halfspace(training)
-        simple: list[Candidate] = [(halfspace, lambda: learn_halfspace(sample))]
-        with suppress(ValueError):  # The box may have too many faces.
-            box = learn_box(training, rng)
-            fits = [GaussianFit.of(training, each, rng, noise=ROUGH) for each in (halfspace, box)]
-            gain = _mean_loglik(fits[0]) - _mean_loglik(fits[1])
-            # A facet gains a few units of likelihood for each column merely by fitting the rows.
-            box_is_better = gain * training.independent < 3 * sample.d + 5
-            simple.insert(0 if box_is_better else 1, (box, lambda: learn_box(sample, rng)))
-        yield from simple
+        yield from _flat_sets(sample, training, rng)
     if sample.d > MOST_COLUMNS:
         return
 
@@ -113,6 +122,28 @@ def _candidates(sample: Sample, training: Sample, rng: np.random.Generator) -> I
         if inside.count < _LEAST_KEPT * training.count:
             return
         yield survival, None
+
+
+def _flat_sets(sample: Sample, training: Sample, rng: np.random.Generator) -> list[Candidate]:
+    """A halfspace, a box and a polytope, the likeliest first."""
+
+    def merit(survival: SurvivalSet, facets: int) -> float:
+        # A facet gains a few units of likelihood for each column merely by fitting the rows.
+        fit = GaussianFit.of(training, survival, rng, noise=ROUGH)
+        return _mean_loglik(fit) * training.independent - facets * (3 * sample.d + 5)
+
+    halfspace = learn_halfspace(training)
+    ranked: list[tuple[float, Candidate]] = []
+    with suppress(ValueError):  # A wrong set can be too thin, or have too many faces.
+        ranked.append((merit(halfspace, 1), (halfspace, lambda: learn_halfspace(sample))))
+    with suppress(ValueError):
+        box = learn_box(training, rng)
+        ranked.append((merit(box, 0), (box, lambda: learn_box(sample, rng))))
+    with suppress(ValueError):
+        if sample.d <= MOST_COLUMNS and len(faces := learn_faces(training, rng)) > 1:
+            polytope = intersection(faces), lambda: refit_faces(sample, faces)
+            ranked.append((merit(polytope[0], len(faces)), polytope))
+    return [candidate for _, candidate in sorted(ranked, key=lambda each: -each[0])]
 
 
 def _mean_loglik(fit: GaussianFit) -> float:

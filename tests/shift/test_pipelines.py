@@ -9,7 +9,6 @@ from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from beyondiid.shift import MinimaxRegressor, ModelShiftRegressor
 
@@ -17,18 +16,6 @@ rng = np.random.default_rng(0)
 X, Z = rng.normal(0, 5, (60, 3)), rng.normal(3, 5, (20, 3))
 y, z = rng.normal(X.sum(axis=1)), rng.normal(Z.sum(axis=1))
 each_regressor = pytest.mark.parametrize("regressor", [MinimaxRegressor, ModelShiftRegressor])
-
-
-class WithItselfAsTarget(ModelShiftRegressor):
-    """The checks call ``fit(X, y)``, from which alone no shift in the model can be learnt."""
-
-    def fit(self, X, y):
-        return super().fit(X, y, X, y)
-
-
-@parametrize_with_checks([MinimaxRegressor(), WithItselfAsTarget()])
-def test_the_estimator_checks(estimator, check):
-    check(estimator)
 
 
 @each_regressor

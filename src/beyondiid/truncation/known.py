@@ -1,0 +1,88 @@
+"""A set that the user gives, held against the rows and their rounding.
+
+An edge that runs through a cell leaves it full, partly filled or empty, according to whether the
+rule came before the rounding and whether it was strict. So such cells are left out.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.estimators import refuse_pile
+from .response import Response
+from .rounding import SLACK, Grid, WholeCells
+from .sample import Sample
+from .sets import SurvivalSet, as_set
+
+
+def known_set(
+    sample: Sample, rule: Any, resolution: Any, labels: Any
+) -> tuple[Sample, SurvivalSet]:
+    """The rows, on their grid if that matters, and the part of the set that can be trusted."""
+    survival = as_set(rule)
+    survival._check(sample.d, labels)
+    X, columns = sample.X, survival._columns(sample.d)
+    if resolution is None:
+        grid = Grid.detected(X, sample.weights, columns)
+    else:
+        grid = Grid.declared(X, resolution, sample.names)
+    if grid.step[columns].any():
+        cells, distinct = WholeCells(survival, grid), sample.merged().X
+        _require_inside("X", cells.corners(X).any(axis=0) | survival._holds(X))
+        if cells.cuts_cells_near(distinct):
+            for column in np.flatnonzero(grid.step * columns):
+                refuse_pile(repr(sample.names[column]), X[:, column], sample.weights)
+            return sample.on(grid), cells
+    else:
+        nudge = 1e-7 * sample.frame.spreads * np.sqrt(np.arange(sample.d) + 2)
+        sides = np.array([survival._holds(X + nudge), survival._holds(X - nudge)])
+        _require_inside("X", sides.any(axis=0) | survival._holds(X))
+        _require_clear_edge("X", ~(sides[0] & sides[1]), sample.weights)
+    return sample if resolution is None else sample.on(grid), survival
+
+
+def known_ends(rows: Response, ends: NDArray, resolution: float | None) -> tuple[Response, NDArray]:
+    """The same for a response, whose ``ends`` are (2, intervals, 1 or n), and the rows kept."""
+    y = rows.y[:, None]
+    grid = (
+        Grid.detected(y, rows.weights) if resolution is None else Grid.declared(y, resolution, "y")
+    )
+    step, real = grid.step[0], ends[0] < ends[1]
+    margin = step / 2 or 1e-7 * rows.unit
+    clearance = np.where(real, np.minimum(rows.y - ends[0], ends[1] - rows.y), -np.inf).max(axis=0)
+    _require_inside("y", clearance > -margin)
+    if step:
+        cells = (ends - grid.origin) / step + 0.5
+        whole = np.array([np.ceil(cells[0] - SLACK), np.floor(cells[1] + SLACK)])
+        whole = grid.origin + step * (np.array([whole[0], whole.max(axis=0)]) - 0.5)
+        near = real & (rows.y.min() - 2 * step < ends) & (ends < rows.y.max() + 2 * step)
+        if resolution is not None or (np.abs(whole[near] - ends[near]) > SLACK * step).any():
+            refuse_pile("y", rows.y, rows.weights)
+            rows, ends = replace(rows, y=grid.snap(y)[:, 0], step=step), whole
+    else:
+        _require_clear_edge("y", clearance < margin, rows.weights)
+    rows = replace(rows, ends=np.broadcast_to(ends, (*ends.shape[:2], len(y))))
+    if (kept := clearance > step * (0.5 - SLACK) if step else np.ones(len(y), bool)).all():
+        return rows, kept
+    if np.count_nonzero(kept) <= rows.design.shape[1]:
+        raise ValueError("the rounding is too coarse: the set holds almost no whole cells of y")
+    return rows[kept], kept
+
+
+def _require_inside(name: str, inside: NDArray) -> None:
+    if not inside.all():
+        raise ValueError(
+            f"{np.count_nonzero(~inside):,} row(s) of {name} lie outside the survival set, so it "
+            "is not the rule that cut these data. Correct the set, or remove those rows."
+        )
+
+
+def _require_clear_edge(name: str, on_edge: NDArray, weights: NDArray) -> None:
+    if (pile := weights[on_edge].sum()) > max(3, np.sqrt(weights.sum()) / 4):
+        raise ValueError(
+            f"{pile:,.0f} rows of {name} lie exactly on the edge of the survival set. If that is "
+            "rounding, pass its width as resolution. If they stand for values beyond the edge, "
+            "the data are censored: remove those rows, or see beyondiid.selection.CoarseRegressor."
+        )
