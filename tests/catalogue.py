@@ -350,7 +350,7 @@ def calibration(n, rng):
 
     r = round(np.log2(n)) - 5  # The work doubles, or more, with each round.
     rounds, k = f"{r} rounds", 2 ** (r - 2)
-    yield Call("game_value", partial(cal.game_value, k, r), size=rounds)
+    yield Call("game_value", partial(cal.game_value, 2 * r, r), size=rounds)
     yield Call("fewest_cells", partial(cal.fewest_cells, r, r - 1), size=rounds)
     yield Call("solved_strategy", lambda: cal.solved_strategy(k, r).guarantee(), size=rounds)
     yield Call("binary_search", cal.binary_search(r).guarantee, size=rounds)
@@ -365,8 +365,12 @@ def calibration(n, rng):
 def data(n, rng):
     name = "hoel" if n < 10_000 else "mroz" if n < 100_000 else "ames"
     reading = "`read_csv`", lambda: pd.read_csv(SOURCES / "data" / f"{name}.csv")
-    yield Call("load", lambda: datasets.load(name).shape, baseline=reading, size=f"`{name}`")
-    yield Call("catalogue", lambda: len(datasets.catalogue()), size="–")
+    yield Call(
+        "datasets.load",
+        lambda: datasets.load(name).shape,
+        baseline=reading,
+        size=f"{len(datasets.load(name)):,} rows",
+    )
 
 
 def game(forecaster, adversary, rounds):

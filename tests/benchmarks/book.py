@@ -83,6 +83,7 @@ def calls(chapter):
         (_, usual, large), (public, comma, rest) = rows.to_dict("records"), name.partition(",")
         tables = (rows.get("DataFrames", np.nan) / rows.Arrays).dropna()
         ratio = usual.get("theirs", np.nan) / usual["Arrays"]
+        lead = f"{short(ratio)}× faster" if ratio >= 1 else f"{short(1 / ratio)}× slower"
         counts = [size.replace("spacing ", "").split()[0] for size in rows["size"]]
         unit = "spacing" if "spacing" in usual["size"] else usual["size"].partition(" ")[2]
         yield {
@@ -91,7 +92,7 @@ def calls(chapter):
             "Milliseconds": " / ".join(short(1000 * each) for each in rows.Arrays),
             "Tables": f"{np.exp(np.log(tables).mean()):.1f}" if len(tables) else "–",
             "MB": f"{large['megabytes']:,.0f}",
-            "Baseline / ours": "–" if np.isnan(ratio) else f"{short(ratio)} ({usual['baseline']})",
+            "Against a baseline": "–" if np.isnan(ratio) else f"{lead} than {usual['baseline']}",
         }
 
 

@@ -1,15 +1,19 @@
 """Every fit against the textbook likelihood, differentiated numerically."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import integrate, stats
 from scipy.integrate import quad
 from scipy.stats import norm
 from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 
 from beyondiid import selection as ss
 from beyondiid.selection import rules
+from beyondiid.selection.expectation import expected_top
 from beyondiid.selection.problem import row_rule
 
 from . import literal
@@ -144,3 +148,22 @@ def test_a_huge_number_for_an_open_end(ceiling):
         for top in (ceiling, np.inf)
     ]
     np.testing.assert_allclose(*tables, rtol=1e-6)
+
+
+@pytest.mark.parametrize("second", [False, True])
+@pytest.mark.parametrize("scales", [[1, 1.5, 0.7, 1], [1, 0.01, 30, 1]], ids=["alike", "unlike"])
+def test_the_mean_of_what_is_observed_matches_quadrature(scales, second):
+    means = np.array([0.5, 0.2, -1, 0])
+
+    def density(y):
+        below, at = stats.norm.cdf(y, means, scales), stats.norm.pdf(y, means, scales)
+        places = permutations(range(4), 1 + second)
+        return sum(
+            at[j] * np.prod(1 - below[above]) * np.prod(np.delete(below, [j, *above]))
+            for j, *above in places
+        )
+
+    knots = [-5, 0.1, 0.2, 0.3, 5]
+    expected = integrate.quad(lambda y: y * density(y), -250, 250, points=knots, limit=200)[0]
+    found = expected_top(means[None], np.array(scales), 0, second)
+    assert found == pytest.approx(expected, abs=1e-4)

@@ -1,6 +1,7 @@
 """The known range of each value."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,11 +38,11 @@ class Bounds:
         norm = checks.one_of("norm", norm, "box", "l2")
         return cls(np.broadcast_to(lower, n), np.broadcast_to(upper, n), norm)
 
-    @property
+    @cached_property
     def centre(self) -> NDArray:
         return self.lower / 2 + self.upper / 2
 
-    @property
+    @cached_property
     def half_width(self) -> NDArray:
         return self.upper / 2 - self.lower / 2
 
@@ -62,7 +63,7 @@ class Bounds:
 
     def possible_means(self, sample: NDArray, values: NDArray, target: NDArray) -> NDArray:
         """The least and the greatest target mean that agree with what was seen."""
-        known = self.centre
+        known = self.centre.copy()
         known[sample] = values
         slack = self.half_width[np.setdiff1d(target, sample)]
         if self.norm == "box":

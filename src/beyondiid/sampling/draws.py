@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +38,7 @@ class Draws:
     def __len__(self) -> int:
         return len(self.probs)
 
-    @property
+    @cached_property
     def target_weights(self) -> NDArray:
         """The share of each class in the target, shape (m, g)."""
         members = self.targets * self.classes.sizes

@@ -97,7 +97,8 @@ class Estimator(ABC):
             raise ValueError(f"design has {design.n} units, but the estimator is for {self._n}")
         known = self._range(design.n)
         tied = copy.copy(self)
-        vars(tied).pop("_risk", None)
+        for cached in "_risk", "_usual_classes":
+            vars(tied).pop(cached, None)
         tied._design, tied._n = design, design.n
         ends = (known.lower, known.upper) if bounds is None else bounds
         tied._bounds = Bounds.parse(ends, design.n, known.norm if norm is None else norm)
@@ -157,14 +158,26 @@ class BatchEstimator(Estimator):
     def weights(self, sample: ArrayLike, target: ArrayLike | None = None) -> Weights:
         units = unit_indices("sample", sample, self._n)
         n = self._n or self._least_population(units, target)
-        wanted = np.zeros(n, dtype=bool)
-        wanted[self._target(target, n)] = True
-        known = self._range(n)
-        classes = Partition(self._kinds(n), wanted, known.lower, known.upper)
+        if target is not None or self._n is None:
+            classes, wanted = self._classes(n, target)
+        else:  # Sorting the population would cost far more than all the rest.
+            classes, wanted = self._usual_classes
         counts = np.bincount(classes.labels[units], minlength=len(classes))
-        draw = Draws(counts[None], wanted[None, classes.first], np.ones(1), classes, exact=True)
+        draw = Draws(counts[None], wanted[None], np.ones(1), classes, exact=True)
         weights, offsets = self._weigh(draw)
         return (weights[0] / np.maximum(counts, 1))[classes.labels[units]], float(offsets[0])
+
+    @cached_property
+    def _usual_classes(self) -> tuple[Partition, NDArray]:
+        assert self._n is not None
+        return self._classes(self._n, None)
+
+    def _classes(self, n: int, target: ArrayLike | None) -> tuple[Partition, NDArray]:
+        """The units that this rule treats alike, and which of those classes are the target."""
+        wanted, known = np.zeros(n, dtype=bool), self._range(n)
+        wanted[self._target(target, n)] = True
+        classes = Partition(self._kinds(n), wanted, known.lower, known.upper)
+        return classes, wanted[classes.first]
 
     def _kinds(self, n: int) -> NDArray:
         return np.zeros(n)

@@ -1,5 +1,7 @@
 """Classes of interchangeable units."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -21,15 +23,18 @@ class Partition:
     """
 
     def __init__(self, feature: ArrayLike, *more: ArrayLike) -> None:
-        key = np.asarray(feature)
-        for other in more:
-            levels, level = np.unique(other, return_inverse=True)
-            key = np.unique(key, return_inverse=True)[1] * len(levels) + level
-        _, self.first, self.labels, self.sizes = np.unique(
-            key, return_index=True, return_inverse=True, return_counts=True
-        )
-        self._order = np.argsort(self.labels, kind="stable")
+        self.labels = _ranks(feature)
+        for other in map(_ranks, more):
+            if levels := other.max():
+                self.labels = _ranks(self.labels * (levels + 1) + other)
+        self.sizes = np.bincount(self.labels)
+        self.first = np.full(len(self.sizes), len(self.labels))
+        np.minimum.at(self.first, self.labels, np.arange(len(self.labels)))
         self._starts = np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
+    def _order(self) -> NDArray:
+        return np.argsort(self.labels.astype(np.min_scalar_type(len(self))), kind="stable")
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -46,3 +51,14 @@ class Partition:
     def means(self, values: NDArray) -> NDArray:
         """Replace each of ``n`` values by the mean of its class."""
         return (self.totals(values) / self.sizes)[self.labels]
+
+
+def _ranks(feature: ArrayLike) -> NDArray:
+    """Each value's place among the distinct ones. Constants and small counts need no sorting."""
+    values = np.asarray(feature)
+    if (values == values[0]).all():
+        return np.zeros(len(values), np.intp)
+    if values.dtype.kind in "biu" and values.min() >= 0 and values.max() < 4 * len(values):
+        values = values.astype(np.intp, copy=False)
+        return (np.cumsum(np.bincount(values) > 0) - 1)[values]
+    return np.unique(values, return_inverse=True)[1]

@@ -19,6 +19,8 @@ from .sample import Sample
 from .sets import Box, Halfspace, SurvivalSet
 from .tilting import Nodes, Tilt, fit_tilt
 
+_SEARCHED_ROWS = 10_000
+
 
 class TruncatedExponential(LikelihoodEstimator):
     r"""The rates of independent exponential columns, of which only the part in a set is seen.
@@ -175,7 +177,8 @@ def _trial(
 
 def _learn_halfspace(sample: Sample, rng: np.random.Generator) -> Halfspace:
     """Of the facets of the rows' hull, that which cuts off most."""
-    frame, Z = sample.frame, sample.frame.whiten(sample.X)
+    frame, some = sample.frame, sample.at_most(_SEARCHED_ROWS, rng)
+    Z = frame.whiten(some.X)
     scaled = frame.axes / frame.spreads[:, None]
     # A cut correlates the columns along its normal, or else makes one of them too narrow.
     turns = np.linalg.eigh(scaled.T @ scaled)[1]
@@ -186,11 +189,12 @@ def _learn_halfspace(sample: Sample, rng: np.random.Generator) -> Halfspace:
     for direction in *starts, *np.negative(starts):
         for _ in range(6):
             heights = Z @ direction
-            layer = heights <= sample.quantile(heights, 0.05)
-            centroid = sample.weights[layer] @ Z[layer] / sample.weights[layer].sum()
+            layer = heights <= some.quantile(heights, 0.05)
+            centroid = some.weights[layer] @ Z[layer] / some.weights[layer].sum()
             direction, earlier = facet_from(Z, -centroid, 1), direction
             if np.allclose(direction, earlier):
                 break
-        found.append(direction)
-    kept = [chances @ (points @ each >= (Z @ each).min() - 1e-9) for each in found]
-    return halfspace_along(sample, found[np.argmin(kept)])
+        found.append((direction, centroid))
+    kept = [chances @ (points @ each >= (Z @ each).min() - 1e-9) for each, _ in found]
+    centroid = found[np.argmin(kept)][1]
+    return halfspace_along(sample, facet_from(frame.whiten(sample.X), -centroid, 1))
