@@ -760,7 +760,11 @@ lab.claim(
 # a Gaussian times a soft **gate**, with a polynomial $g$. The Gaussian factor explains where the data
 # thin out, which leaves $g$ to explain only where they stop. We keep the region where the gate is
 # wide open, and test the fit on held-out rows. If it fails, a further gate cuts away what the first
-# let through. That is the library's default, `survival="unknown"`.
+# let through.
+#
+# A polynomial follows a crease badly. So the library's default, `survival="unknown"`, first tries
+# sets with flat faces, which it finds on the rows' convex hull: a halfspace, a box and a polytope.
+# It turns to the gates only if these fail the same tests.
 
 # %%
 shapes = {
@@ -772,7 +776,7 @@ shapes = {
 learners = {
     "L1, ρ = 0.2": tr.L1Learner(degree=8, unlabelled_weight=0.2, rows=1000),
     "L1, ρ = 0.05": tr.L1Learner(degree=8, unlabelled_weight=0.05, rows=1000),
-    "Gates": "unknown",
+    "Default": "unknown",
 }
 
 # %% tags=["hide-input"]
@@ -808,7 +812,9 @@ REGIONS = {
     "Learnt, outside the true set": NAIVE,
     "Learnt, inside it": METHOD,
 }
-pictured = general[general.fit.isin(["L1, ρ = 0.2", "Gates"])].dropna(subset="picture")
+pictured = general[general.fit.isin(["L1, ρ = 0.2", "Default"])].dropna(
+    subset="picture"
+)
 runs = pd.DataFrame(
     {"shape": row.shape, "fit": row.fit, "first_pixel": at, "region": row.picture[at]}
     for row in pictured.drop_duplicates(["shape", "fit"]).itertuples()
@@ -833,7 +839,7 @@ def _(figure, table):
 
     panels, colours = figure.subplots(2, 4), ListedColormap(list(REGIONS.values()))
     for (shape, fit), rows in table.groupby(["shape", "fit"]):
-        axes = panels[int(fit == "Gates"), list(shapes).index(shape)]
+        axes = panels[int(fit == "Default"), list(shapes).index(shape)]
         image = np.repeat(rows.region, np.diff([*rows.first_pixel, 20_000])).to_numpy()
         style = {"origin": "lower", "aspect": 2, "interpolation": "none"}
         axes.imshow(image.reshape(100, 200), colours, vmin=0, vmax=3, **style)
@@ -843,7 +849,7 @@ def _(figure, table):
     for axes, shape in zip(panels[0], shapes, strict=True):
         axes.set_title(shape)
     panels[0, 0].set_ylabel("L1 regression")
-    panels[1, 0].set_ylabel("Gates")
+    panels[1, 0].set_ylabel("Default")
     keys = [Patch(color=colour, label=name) for name, colour in REGIONS.items()]
     figure.legend(handles=keys[:0:-1], loc="outside lower center", ncols=3)
 
@@ -872,7 +878,7 @@ typical = typical.unstack().loc[list(shapes), ["Naive", *learners, "Set known"]]
 against_known = np.exp(np.log(typical.div(typical["Set known"], axis=0)).mean())
 lab.quote(
     l1_ratio=f"{against_known[list(learners)[:2]].min():.0f}",
-    gate_ratio=f"{against_known['Gates']:.1f}",
+    default_ratio=f"{against_known['Default']:.1f}",
 )
 
 # %% [markdown]
@@ -887,7 +893,7 @@ lab.claim(
     "with a full covariance. We use our own learner for the set.",
     quantity="Its error over that with the set known, as a geometric mean over the four sets",
     expected=at_most(2.5),
-    measured=against_known["Gates"],
+    measured=against_known["Default"],
     control=("The naive fit", against_known["Naive"]),
     figure="truncation-learnt-sets",
     verdict="illustrated",
@@ -896,7 +902,7 @@ lab.claim(
 
 # %% [markdown]
 # With the better of its two weights, L1 regression has about {glue:text}`l1_ratio` times the error
-# of a known set, and the gates have {glue:text}`gate_ratio` times. Its linear program is slow, so
+# of a known set, and the default has {glue:text}`default_ratio` times. Its linear program is slow, so
 # here it learns the set from only 1,000 of the rows. The
 # [performance page](../book/performance.md) gives it more, and tries the default on many other shapes.
 # None of this contradicts the theorem, which is about degrees far beyond eight.
@@ -987,9 +993,10 @@ outcomes = pd.DataFrame(
 lab.table(outcomes.rename_axis("Data"))
 
 # %% [markdown]
-# The first row is the forgery at work. The last is the limit that you are likelier to meet. When
-# the chance of being seen rises *gradually*, the survivors look very like an uncut Gaussian, and the
-# default may return one. That is selection, not truncation, and it needs
+# The first row is the forgery at work. The last is the trouble that you are likelier to meet. When
+# the chance of being seen rises *gradually*, the survivors look very like an uncut Gaussian. Only a
+# slight skew gives them away, and the default tests for it. With fewer rows or more blur the skew is
+# lost in the noise, and you get the naive answer. That is selection, not truncation, and it needs
 # [a model of its own](selection.ipynb).
 #
 # ## Beyond a Gaussian's parameters
@@ -1102,7 +1109,7 @@ for name, family, margin, statement in [
 def two_halfspaces(rng):
     wedge = tr.Halfspace([1, 0, 1, 0], 0) & tr.Halfspace([0, 1, -1, 1], 0)
     X = draw(survivors, wedge, 4, rng)
-    return {"gates": error(X, "unknown"), "one": error(X, "halfspace")}
+    return {"default": error(X, "unknown"), "one": error(X, "halfspace")}
 
 
 def other_features(rng, features):
@@ -1116,7 +1123,7 @@ wedges = lab.replicate(two_halfspaces, times=3)
 others = lab.replicate(other_features, times=10, features=["uniform", "exponential"])
 
 # %% tags=["hide-input"]
-wedge_errors = np.exp(np.log(wedges[["gates", "one"]]).mean())
+wedge_errors = np.exp(np.log(wedges[["default", "one"]]).mean())
 lab.claim(
     "open-problems",
     "The default recovers a Gaussian in four dimensions from the intersection of two unknown "
@@ -1124,7 +1131,7 @@ lab.claim(
     quantity="Total variation, as a geometric mean",
     # Over seeds it is about 0.06, give or take a factor of 1.35.
     expected=at_most(0.2),
-    measured=wedge_errors["gates"],
+    measured=wedge_errors["default"],
     control=("Learning a single halfspace", wedge_errors["one"]),
     verdict="illustrated",
     digits=2,
@@ -1148,7 +1155,7 @@ lab.claim(
 # impose a minimum height, as an army would, and try to get back the mean of all of them. The
 # rounding is a trap. The shortest *recorded* height is half an inch above the real cut, and
 # {numref}`fig-truncation-wrong-set` showed how much an edge matters. So the library works with
-# whole cells. When it learns the cut, it can also detect their width.
+# whole cells, whose width it can also detect.
 
 # %%
 men = datasets.load("macdonell")
@@ -1318,8 +1325,8 @@ lab.scoreboard()
 #
 # Our additions
 # : The Newton solver, standard errors, the step from the third moment to a face of the hull, the
-#   gates with their tests and refusals, the treatment of rounding, regression by the likelihood of the
-#   response, and the real data. **The gates have no proof.** The evidence for them is
+#   polytopes and gates with their tests and refusals, the treatment of rounding, regression by the
+#   likelihood of the response, and the real data. **The polytopes and gates have no proof.** The evidence for them is
 #   [a table of shapes](../book/performance.md).
 #
 # We do not test the running time $d^{\,\mathrm{poly}(\Gamma / \varepsilon)}$, the lower bound that

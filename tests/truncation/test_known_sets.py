@@ -146,3 +146,17 @@ def test_exponential_rates_match_the_closed_form_on_a_box():
     assert (abs(model.rate_ - exact) < 0.3 * inverse.diagonal() ** 0.5).all()
     assert model.loglik_ / 5000 == pytest.approx(rows(exact).mean(), abs=0.003)
     assert model.mass_ == pytest.approx(np.prod(-np.expm1(-model.rate_ * upper)), rel=0.003)
+
+
+@pytest.mark.parametrize("rounded_first", [True, False])
+@pytest.mark.parametrize(
+    "survival", [tr.Halfspace([1, -2], 0.3), tr.Halfspace(np.ones(35), 0), tr.Ball([1, 0], 2)]
+)
+def test_a_known_set_on_rounded_rows(survival, rounded_first):
+    X = np.random.default_rng(0).normal(size=(20_000, survival._width))
+    recorded = np.round(5 * X) / 5
+    seen = recorded[survival.contains(recorded if rounded_first else X)]
+    model = tr.TruncatedGaussian(survival).fit(seen)
+    means = model.summary().iloc[: X.shape[1]]
+    assert (abs(means.estimate) < 4 * means.std_error).all()
+    assert np.array_equal(model.support_, model.survival_.contains(seen))

@@ -145,7 +145,7 @@ def _rounding_step(ordered: NDArray) -> float:
         return 0.0
     gaps = np.diff(distinct)
     step = float(np.quantile(gaps, 0.5, method="lower"))
-    on_lattice = np.abs(gaps / step - np.maximum(np.round(gaps / step), 1)) < 0.05
+    on_lattice = np.abs(gaps / step - np.maximum(np.round(gaps / step), 1)) < 0.1
     return step if on_lattice.mean() > 0.5 else 0.0
 
 

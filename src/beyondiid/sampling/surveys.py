@@ -46,7 +46,8 @@ def stratified(labels: ArrayLike, sizes: Any) -> Design:
     labels : array of shape (n,)
         The stratum of each unit.
     sizes : dict, Series, list or int
-        The sample size by label; or in the order of the sorted labels; or one for all.
+        The sample size by label; or in the order of the sorted labels, which for an ordered
+        categorical is its own; or one for all.
 
     Examples
     --------

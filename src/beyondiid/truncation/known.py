@@ -16,6 +16,8 @@ from .rounding import SLACK, Grid, WholeCells
 from .sample import Sample
 from .sets import SurvivalSet, as_set
 
+_HARMLESS = 0.2  # More than for a learnt edge, since a known one is out by half a step at most.
+
 
 def known_set(
     sample: Sample, rule: Any, resolution: Any, labels: Any
@@ -25,7 +27,7 @@ def known_set(
     survival._check(sample.d, labels)
     X, columns = sample.X, survival._columns(sample.d)
     if resolution is None:
-        grid = Grid.detected(X, sample.weights, columns)
+        grid = Grid.detected(X, sample.weights, _HARMLESS, columns)
     else:
         grid = Grid.declared(X, resolution, sample.names)
     if grid.step[columns].any():
@@ -34,7 +36,9 @@ def known_set(
         if cells.cuts_cells_near(distinct):
             for column in np.flatnonzero(grid.step * columns):
                 refuse_pile(repr(sample.names[column]), X[:, column], sample.weights)
-            return sample.on(grid), cells
+            _require_whole_cells(np.count_nonzero(cells._holds(distinct)), sample.d + 1)
+            if (survival := cells.smoothed(X)) is cells:
+                return sample.on(grid), cells
     else:
         nudge = 1e-7 * sample.frame.spreads * np.sqrt(np.arange(sample.d) + 2)
         sides = np.array([survival._holds(X + nudge), survival._holds(X - nudge)])
@@ -47,7 +51,9 @@ def known_ends(rows: Response, ends: NDArray, resolution: float | None) -> tuple
     """The same for a response, whose ``ends`` are (2, intervals, 1 or n), and the rows kept."""
     y = rows.y[:, None]
     grid = (
-        Grid.detected(y, rows.weights) if resolution is None else Grid.declared(y, resolution, "y")
+        Grid.detected(y, rows.weights, _HARMLESS)
+        if resolution is None
+        else Grid.declared(y, resolution, "y")
     )
     step, real = grid.step[0], ends[0] < ends[1]
     margin = step / 2 or 1e-7 * rows.unit
@@ -66,9 +72,16 @@ def known_ends(rows: Response, ends: NDArray, resolution: float | None) -> tuple
     rows = replace(rows, ends=np.broadcast_to(ends, (*ends.shape[:2], len(y))))
     if (kept := clearance > step * (0.5 - SLACK) if step else np.ones(len(y), bool)).all():
         return rows, kept
-    if np.count_nonzero(kept) <= rows.design.shape[1]:
-        raise ValueError("the rounding is too coarse: the set holds almost no whole cells of y")
+    _require_whole_cells(len(np.unique(rows.y[kept])), 2)
     return rows[kept], kept
+
+
+def _require_whole_cells(filled: int, parameters: int) -> None:
+    if filled <= parameters:
+        raise ValueError(
+            f"the rounding is too coarse: only {filled} cells lie wholly in the survival set. "
+            "If its rule applied to the recorded values, put its edges between cells."
+        )
 
 
 def _require_inside(name: str, inside: NDArray) -> None:

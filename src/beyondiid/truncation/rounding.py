@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core.checks import numbers
 from ..core.estimators import refuse_pile
-from .sets import SurvivalSet
+from .sets import Box, Halfspace, SurvivalSet
 
 FEWEST_VALUES = 5
 _MOST_UNEVEN = (
@@ -48,20 +48,23 @@ class Grid:
         return grid
 
     @classmethod
-    def detected(cls, X: NDArray, weights: NDArray, columns: ArrayLike | None = None) -> "Grid":
+    def detected(
+        cls, X: NDArray, weights: NDArray, harmless: float, columns: ArrayLike | None = None
+    ) -> "Grid":
         """The grid of these ``columns``, or of all, where it is coarse enough to matter.
+
+        An edge out by a step costs about step √n standard errors, of which some are ``harmless``.
 
         Examples
         --------
         >>> X = np.column_stack([np.arange(100) // 10 / 4, np.sqrt(np.arange(100))])
-        >>> Grid.detected(X, np.ones(100)).step
+        >>> Grid.detected(X, np.ones(100), harmless=0.05).step
         array([0.25, 0.  ])
         """
         grid, count = cls(X[0].copy(), np.zeros(X.shape[1])), weights.sum()
         few = X[:: max(1, int(len(X) / (60 * count**0.25)))]
         for column in np.flatnonzero(np.ones(X.shape[1]) if columns is None else columns):
-            # An edge out by a step costs about step √n standard errors.
-            finest = 0.05 * few[:, column].std() / np.sqrt(count)
+            finest = harmless * few[:, column].std() / np.sqrt(count)
             if np.diff(_distinct(few[:, column])).min(initial=np.inf) <= finest:
                 continue
             if len(values := _distinct(X[:, column])) < FEWEST_VALUES:
@@ -80,7 +83,7 @@ class Grid:
         """The declared or detected grid. Columns on which no edge can be learnt are refused."""
         if resolution is not None:
             return cls.declared(X, resolution, names)
-        grid, count = cls.detected(X, weights), weights.sum()
+        grid, count = cls.detected(X, weights, harmless=0.05), weights.sum()
         unrounded = len(X) if X.shape[1] > 1 else count  # How many values there would be.
         for column, name in enumerate(names):
             refuse_pile(repr(name), X[:, column], weights)
@@ -129,7 +132,11 @@ class WholeCells(SurvivalSet):
     def __init__(self, survival: SurvivalSet, grid: Grid) -> None:
         self.survival, self._grid = survival, grid
         steps = grid.step * survival._columns(len(grid.step))
-        if (k := int(np.count_nonzero(steps))) <= 5:
+        k = int(np.count_nonzero(steps))
+        if isinstance(survival, Halfspace | Box):  # Two opposite corners settle it.
+            inwards = survival.normal[steps > 0] if isinstance(survival, Halfspace) else np.ones(k)
+            signs = np.outer([-1, 1], np.sign(inwards))
+        elif k <= 5:
             signs = np.array(list(product([-1, 1], repeat=k)))
         else:  # A cell that is missed has lost only a corner.
             signs = np.random.default_rng(0).choice([-1, 1], (32, k))
@@ -149,6 +156,14 @@ class WholeCells(SurvivalSet):
         moves = np.diag(self._grid.step)[self._corners.any(axis=0)]
         found = (self.corners(X + move) for move in (0, *moves, *-moves))
         return any((each.any(axis=0) != each.all(axis=0)).any() for each in found)
+
+    def smoothed(self, X: NDArray) -> SurvivalSet:
+        """For a halfspace across many columns, whose cells blur together, one with the same rows."""
+        if not isinstance(self.survival, Halfspace) or np.count_nonzero(self._corners[0]) <= 5:
+            return self
+        heights, inside = X @ self.survival.normal, self._holds(X)
+        below = heights[~inside].max(initial=self.survival.offset)
+        return Halfspace(self.survival.normal, (below + heights[inside].min()) / 2)
 
     def _holds(self, X: NDArray) -> NDArray:
         return np.all(self.corners(X), axis=0)
