@@ -36,7 +36,7 @@ def known_set(
         if cells.cuts_cells_near(distinct):
             for column in np.flatnonzero(grid.step * columns):
                 refuse_pile(repr(sample.names[column]), X[:, column], sample.weights)
-            _require_whole_cells(np.count_nonzero(cells._holds(distinct)), sample.d + 1)
+            _require_whole_cells(int(cells._holds(distinct).sum()), sample.d + 1)
             if (survival := cells.smoothed(X)) is cells:
                 return sample.on(grid), cells
     else:

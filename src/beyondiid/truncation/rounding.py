@@ -158,7 +158,7 @@ class WholeCells(SurvivalSet):
         return any((each.any(axis=0) != each.all(axis=0)).any() for each in found)
 
     def smoothed(self, X: NDArray) -> SurvivalSet:
-        """For a halfspace across many columns, whose cells blur together, one with the same rows."""
+        """A halfspace with the same rows, if it crosses so many columns that its cells blur."""
         if not isinstance(self.survival, Halfspace) or np.count_nonzero(self._corners[0]) <= 5:
             return self
         heights, inside = X @ self.survival.normal, self._holds(X)
