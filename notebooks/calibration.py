@@ -161,13 +161,19 @@ lab.claim(
     control=("Prediction loss over √T", coins.loss / np.sqrt(coins.rounds)),
     figure="calibration-losses",
 )
+perfect = cal.make_forecasts(20_000, random_state=lab.rng("perfect"))
+for digits in 1, 4:
+    error = cal.calibration_error(perfect.outcome, perfect.chance.round(digits))
+    lab.quote(**{f"to_{digits}_digits": f"{error / len(perfect):.2f}"})
 
 # %% [markdown]
 # :::{admonition} Forecasts must repeat
 # :class: warning
 # If every forecast is a different number, as a classifier's are, nothing can cancel.
-# Then {eq}`calibration-error` *is* the prediction loss, and says nothing about calibration. For such
-# forecasts, group them into bins first. The library's table and diagram do so by default.
+# Then {eq}`calibration-error` *is* the prediction loss, and says nothing about calibration. Take
+# 20,000 forecasts that are exactly right. Rounded to one decimal, their error is
+# {glue:text}`to_1_digits` for each forecast; to four decimals, it is {glue:text}`to_4_digits`. So group
+# such forecasts into bins first. The library's table and diagram do so by default.
 # :::
 #
 # ## Calibrated without knowing anything

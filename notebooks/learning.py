@@ -552,7 +552,7 @@ def _(figure, table):
         axes[name].minorticks_off()
 
 
-corners = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]) / np.sqrt(2)
+corners = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]) / 2
 xor = ln.perceptron(corners, [1, 0, 0, 1], fit_intercept=False)
 lab.claim(
     "perceptron",

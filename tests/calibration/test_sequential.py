@@ -126,5 +126,6 @@ def test_bad_input(message, call):
 def test_a_fitted_recalibrator_predicts_what_it_would_forecast():
     rows = cal.make_forecasts(500)
     model = cal.Recalibrator(delay=4).fit(rows.forecast, rows.outcome)
-    assert model.counts_.sum() == 500 and model.ones_.sum() == rows.outcome.sum()
+    top = rows.outcome[rows.forecast >= 0.9]
+    assert model.predict([0.93]) == pytest.approx((0.95 + top.sum()) / (1 + len(top)))
     assert model.predict([0.05, 0.93]).tolist() == [model.forecast(0.05), model.forecast(0.93)]

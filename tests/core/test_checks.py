@@ -29,6 +29,7 @@ class Model(BaseEstimator):
         (lambda: numbers("y", 3.0), "y must be 1-dimensional"),
         (lambda: numbers("y", []), "y must hold at least 1"),
         (lambda: numbers("y", [[1], [1, 2]], ndim=2), "y must be numeric"),
+        (lambda: numbers("y", pd.Series(["1"], dtype="string")), "y must hold numbers"),
         (lambda: numbers("y", [1j]), "y must be numeric"),
         (lambda: numbers("y", pd.Series([True, None], dtype="boolean")), "none missing"),
         (lambda: numbers("y", np.ma.masked_equal([1, -999], -999)), "y has masked entries"),

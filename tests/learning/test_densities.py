@@ -110,3 +110,11 @@ def test_moments_far_from_zero():
 def test_a_value_on_an_edge_is_in_the_bin_above(kind):
     density = ln.histogram(np.array([0.3, 0.3, 0.3, 0.7], kind), width=0.1, origin=0)
     np.testing.assert_allclose(density.pdf([0.25, 0.3, 0.65, 0.7]), [0, 7.5, 0, 2.5])
+
+
+def test_uneven_rounding_is_rounding_and_two_point_masses_are_refused():
+    rng = np.random.default_rng(0)
+    x = np.log(np.round(rng.lognormal(3, 0.6, 20_000)))
+    assert ln.histogram(x).std() == pytest.approx(x.std(), 0.01)
+    with pytest.raises(ValueError, match="point mass"):
+        ln.histogram(np.r_[np.zeros(300), np.ones(300), rng.random(1000)])

@@ -150,7 +150,7 @@ def test_exponential_rates_match_the_closed_form_on_a_box():
 
 @pytest.mark.parametrize("rounded_first", [True, False])
 @pytest.mark.parametrize(
-    "survival", [tr.Halfspace([1, -2], 0.3), tr.Halfspace(np.ones(35), 0), tr.Ball([1, 0], 2)]
+    "survival", [tr.Halfspace([1, -2], 0.3), tr.Halfspace(np.ones(35), -0.1), tr.Ball([1, 0], 2.03)]
 )
 def test_a_known_set_on_rounded_rows(survival, rounded_first):
     X = np.random.default_rng(0).normal(size=(20_000, survival._width))
@@ -159,4 +159,5 @@ def test_a_known_set_on_rounded_rows(survival, rounded_first):
     model = tr.TruncatedGaussian(survival).fit(seen)
     means = model.summary().iloc[: X.shape[1]]
     assert (abs(means.estimate) < 4 * means.std_error).all()
-    assert np.array_equal(model.support_, model.survival_.contains(seen))
+    assert model.survival_ is survival and model.support_.all() == rounded_first
+    assert np.isfinite(model.score(seen[survival.contains(seen)]))

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..core import checks
 from .measures import MAX_BINS
 from .sequential import Distribution
@@ -85,6 +88,13 @@ class RunningMean:
     def update(self, p: float, y: int) -> None:
         self._ones += y
         self._rounds += 1
+
+    def _learn(self, outcomes: NDArray) -> NDArray:
+        """Many updates at once. Returns the share before each, and after the last."""
+        ones = np.cumsum(np.append(self._ones, outcomes))
+        rounds = self._rounds + np.arange(len(ones))
+        self._ones, self._rounds = float(ones[-1]), int(rounds[-1])
+        return ones / rounds
 
 
 class FosterForecaster:

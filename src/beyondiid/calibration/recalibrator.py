@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core import checks
 from ..core.estimators import forget_fit
-from .forecasters import FosterForecaster
+from .forecasters import FosterForecaster, RunningMean
 from .measures import bin_edges, outcomes_and_forecasts, which_bin
-from .sequential import draw
+from .sequential import Forecaster, draw
 
 _HEDGED_VALUES = 20
 
@@ -36,12 +36,6 @@ class Recalibrator(BaseEstimator):
     delay : int
         In :meth:`fit_predict`, how many further forecasts are made before an outcome is known.
     random_state : int or Generator
-
-    Attributes
-    ----------
-    edges_ : array of shape (B + 1,)
-    counts_, ones_ : arrays of shape (B,)
-        The outcomes that each bin has learnt, and how many of them were 1.
 
     Examples
     --------
@@ -70,10 +64,8 @@ class Recalibrator(BaseEstimator):
         outcomes, forecasts = outcomes_and_forecasts(y_true, y_prob)
         delay = min(checks.whole_number("delay", self.delay, 0), len(forecasts))
         self._start()
-        bins, size = which_bin(forecasts, self.edges_), len(self.counts_)
-        self.counts_ += np.bincount(bins, minlength=size)
-        self.ones_ += np.bincount(bins[outcomes], minlength=size)
-        return (self._replay_hedged if self._hedgers else self._replay)(bins, outcomes, delay)
+        bins = self._bins(forecasts)
+        return (self._replay_hedged if self.hedge else self._replay)(bins, outcomes, delay)
 
     def fit(self, y_prob: ArrayLike, y_true: ArrayLike) -> Self:
         """Start afresh and learn a history."""
@@ -89,10 +81,10 @@ class Recalibrator(BaseEstimator):
         array([0.25, 0.25])
         """
         check_is_fitted(self)
-        bins = which_bin(checks.probabilities("y_prob", y_prob), self.edges_)
-        if self._hedgers:
-            return np.array([self._hedged(each) for each in bins.tolist()])
-        return self._share(bins, self.ones_[bins], self.counts_[bins])
+        bins = self._bins(checks.probabilities("y_prob", y_prob))
+        if self.hedge:
+            return np.array([self._issue(self.forecasters_[at]) for at in bins.tolist()])
+        return np.array([self._issue(each) for each in self.forecasters_])[bins]
 
     def forecast(self, y_prob: float) -> float:
         """The new forecast in place of this one. Its outcome may come after later forecasts.
@@ -103,54 +95,52 @@ class Recalibrator(BaseEstimator):
         >>> live.forecast(0.9), live.observe(0), live.forecast(0.9)
         (0.75, None, 0.375)
         """
-        if not hasattr(self, "edges_"):
+        if not hasattr(self, "forecasters_"):
             self._start()
-        at = int(which_bin(checks.probability("y_prob", y_prob), self.edges_))
-        share = self._share(at, self.ones_[at], self.counts_[at])
-        new = self._hedged(at) if self._hedgers else share
-        self._waiting.append((at, new))
-        return float(new)
+        forecaster = self.forecasters_[self._bins(checks.probability("y_prob", y_prob))]
+        self._waiting.append((forecaster, issued := self._issue(forecaster)))
+        return float(issued)
 
     def observe(self, y_true: int) -> None:
         """Learn the outcome of the oldest forecast that is still waiting for one."""
         if y_true not in (0, 1):
             raise ValueError(f"y_true must be 0 or 1, not {y_true!r}")
-        if not hasattr(self, "edges_") or not self._waiting:
+        if not hasattr(self, "forecasters_") or not self._waiting:
             raise ValueError("y_true has no forecast to answer; call forecast first")
-        at, issued = self._waiting.popleft()
-        self.counts_[at] += 1
-        self.ones_[at] += int(y_true)
-        if self._hedgers:
-            self._hedgers[at].update(issued, int(y_true))
+        forecaster, issued = self._waiting.popleft()
+        forecaster.update(issued, int(y_true))
 
     def _start(self) -> None:
         hedge, edges = checks.flag("hedge", self.hedge), bin_edges(self.bins)
         self._rng = checks.random_stream(self.random_state, "hedge")
-        self._hedgers = [FosterForecaster(_HEDGED_VALUES) for _ in edges[1:]] if hedge else []
-        self._waiting: deque[tuple[int, float]] = deque()
-        self._middles, self.edges_ = (edges[:-1] + edges[1:]) / 2, edges.copy()
-        self.counts_, self.ones_ = np.zeros((2, len(edges) - 1), int)
+        self._inner_edges = edges[1:-1].copy()
+        self._waiting: deque[tuple[Forecaster, float]] = deque()
+        self.forecasters_: list[Any] = [
+            FosterForecaster(_HEDGED_VALUES) if hedge else RunningMean(first=midpoint)
+            for midpoint in (edges[:-1] + edges[1:]) / 2
+        ]
 
-    def _share(self, bins: Any, ones: Any, counts: Any) -> Any:
-        return (self._middles[bins] + ones) / (1 + counts)
+    def _bins(self, forecasts: Any) -> Any:
+        return which_bin(forecasts, np.concatenate([[0], self._inner_edges, [1]]))
 
-    def _replay(self, bins: NDArray, outcomes: NDArray, delay: int) -> NDArray:
-        new = np.empty(len(bins))
-        order = np.argsort(bins.astype(np.min_scalar_type(len(self.counts_))), kind="stable")
-        for at, times in enumerate(np.split(order, self.counts_.cumsum()[:-1])):
-            known = times.searchsorted(times - delay) if delay else np.arange(len(times))
-            new[times] = self._share(at, np.append(0, outcomes[times].cumsum())[known], known)
-        return new
-
-    def _hedged(self, at: int) -> float:
-        values, probs = self._hedgers[at].distribution()
+    def _issue(self, forecaster: Forecaster) -> float:
+        values, probs = forecaster.distribution()
         return draw(values, probs, self._rng.random()) if len(values) > 1 else values[0]
 
+    def _replay(self, bins: NDArray, outcomes: NDArray, delay: int) -> NDArray:
+        new, count = np.empty(len(bins)), len(self.forecasters_)
+        order = np.argsort(bins.astype(np.min_scalar_type(count)), kind="stable")
+        each_bins = np.split(order, np.bincount(bins, minlength=count).cumsum()[:-1])
+        for forecaster, times in zip(self.forecasters_, each_bins, strict=True):
+            known = times.searchsorted(times - delay) if delay else slice(-1)
+            new[times] = forecaster._learn(outcomes[times])[known]
+        return new
+
     def _replay_hedged(self, bins: NDArray, outcomes: NDArray, delay: int) -> NDArray:
-        places, ones, new = bins.tolist(), outcomes.tolist(), []
-        for time in range(len(places) + delay):
-            if time < len(places):
-                new.append(self._hedged(places[time]))
+        owners, ones, new = [self.forecasters_[at] for at in bins.tolist()], outcomes.tolist(), []
+        for time in range(len(owners) + delay):
+            if time < len(owners):
+                new.append(self._issue(owners[time]))
             if (past := time - delay) >= 0:
-                self._hedgers[places[past]].update(new[past], ones[past])
+                owners[past].update(new[past], ones[past])
         return np.array(new)

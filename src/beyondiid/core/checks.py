@@ -54,8 +54,11 @@ def refuse_disguised(name: str, value: Any) -> None:
                 f"{name} must hold numbers, but {', '.join(map(repr, text))} does not. "
                 "Convert it; pandas.get_dummies(..., drop_first=True) encodes categories."
             )
-    elif isinstance(kind := getattr(value, "dtype", None), np.dtype) and kind.kind in "Mm":
-        raise ValueError(f"{name} must hold numbers, not {kind}. Convert it to a unit of time.")
+    kind = getattr(value, "dtype", None)
+    if hasattr(kind, "categories"):  # One categorical column of numbers means just those numbers.
+        kind = value.dtype.categories.dtype
+    if _is_disguised(kind):
+        raise ValueError(f"{name} must hold numbers, not {kind}. Convert it.")
     refuse_masked(name, value)
 
 
@@ -66,7 +69,8 @@ def refuse_masked(name: str, value: Any) -> None:
 
 
 def _is_disguised(kind: Any) -> bool:
-    return kind.kind in "Mm" or (kind.kind == "O" and kind != "object")
+    code = getattr(kind, "kind", None)
+    return code in ("M", "m") or (code == "O" and kind != "object")
 
 
 def _floats(name: str, value: Any) -> NDArray:

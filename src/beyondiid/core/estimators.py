@@ -25,7 +25,7 @@ def check_features(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> ND
     labels = list(getattr(X, "columns", []))  # scikit-learn compares them only if they are text.
     if reset:
         estimator._labels = labels
-    elif labels != estimator._labels and set(labels) == set(estimator._labels):
+    elif labels != (fitted := getattr(estimator, "_labels", [])) and set(labels) == set(fitted):
         raise ValueError("X is not usable: its feature names must be in the same order as in fit")
     try:
         return validate_data(estimator, X, reset=reset, dtype=np.float64)
@@ -66,12 +66,14 @@ def check_frequencies(sample_weight: ArrayLike | None, rows: int) -> NDArray:
 
 def refuse_pile(name: str, values: NDArray, weights: NDArray) -> None:
     """Refuse values that are heaped at their least or greatest, as censored ones are."""
-    least = max(np.sqrt(weights.sum()) / 2, 1.5 * weights.min())
+    least = np.sqrt(weights.sum()) / 2
     for end in values.min(), values.max():
         if (pile := weights[values == end].sum()) <= least:
             continue
         totals = np.bincount(np.unique(np.abs(values - end), return_inverse=True)[1], weights)
-        if len(totals) >= 5 and pile > 10 * totals[1:5].max():
+        if len(totals) >= 5 and pile > max(
+            10 * totals[1:5].max(), 2 * weights[values != end].max()
+        ):
             raise ValueError(
                 f"{pile:,.0f} values of {name} are piled up at {end:g}, so the data look censored. "
                 "Use beyondiid.selection.CoarseRegressor, or remove those rows and fit the rest "

@@ -29,6 +29,8 @@ def histogram(x: ArrayLike, width: float | None = None, origin: float | None = N
     ordered = _sorted(x, least=1 + (width is None))
     width = _best_width(ordered) if width is None else checks.positive("width", width)
     start = _start(ordered, origin)
+    if origin is not None and np.asarray(x).dtype == np.float32:
+        ordered += 6e-8 * np.abs(ordered)  # Its 0.7 is a little less, but belongs above that edge.
     occupied, counts = _occupied_bins(ordered, width, start)
     edges = np.union1d(occupied, occupied + 1)
     masses = np.zeros(len(edges) - 1)
@@ -59,8 +61,9 @@ def cross_validated_width(x: ArrayLike) -> float:
     """The bin width with the least :func:`cross_validation_score`, among 50 on a log scale.
 
     If the data look rounded, only multiples of their rounding step are tried. Other ties, such as
-    repeated rows, are left out together, or they would drive the width to zero. If one value holds
-    most of the ties, the data have no density, and that is an error.
+    repeated rows, are left out together, or they would drive the width to zero. If one value then
+    repeats more than √n times, and far more than the others, the data have no density, and that is
+    an error.
 
     Examples
     --------
@@ -108,7 +111,7 @@ def _best_width(ordered: NDArray) -> float:
     widths = np.geomspace(spread / (n if step else len(distinct)), 4 * spread, 50)
     if step:
         widths = step * np.unique(np.ceil(widths / step))
-    elif counts.max() > 3 and 2 * counts.max() ** 2 > counts @ counts:
+    elif counts.max() > max(n**0.5, 5 * np.median(counts)):
         raise ValueError(
             f"x holds the value {distinct[counts.argmax()]:g} {counts.max()} times, so narrower "
             "bins always score better; set that value aside as a point mass, or give a width"
@@ -126,10 +129,7 @@ def _scores(ordered: NDArray, widths: NDArray, own: float) -> NDArray:
 
 
 def _sorted(x: ArrayLike, least: int) -> NDArray:
-    values = np.sort(checks.numbers("x", x, least=least))
-    if np.asarray(x).dtype == np.float32:  # Its 0.7 is a little less, but belongs above that edge.
-        values += 6e-8 * np.abs(values) * (values % 0.25 > 0)
-    return values
+    return np.sort(checks.numbers("x", x, least=least))
 
 
 def _runs(ordered: NDArray) -> tuple[NDArray, NDArray]:
@@ -139,14 +139,19 @@ def _runs(ordered: NDArray) -> tuple[NDArray, NDArray]:
 
 
 def _rounding_step(ordered: NDArray) -> float:
-    """The spacing of the lattice on which most values lie if a tenth of them repeat, or zero."""
+    """The usual gap between distinct values if they look rounded, or else zero.
+
+    A tenth of them must repeat. So do copied rows, but the gaps between those follow no pattern.
+    """
     distinct, counts = _runs(ordered)
     if np.count_nonzero(counts > 1) < max(2, len(distinct) / 10):
         return 0.0
     gaps = np.diff(distinct)
     step = float(np.quantile(gaps, 0.5, method="lower"))
-    on_lattice = np.abs(gaps / step - np.maximum(np.round(gaps / step), 1)) < 0.1
-    return step if on_lattice.mean() > 0.5 else 0.0
+    cells = gaps / np.array([[step], [gaps.min()]])
+    on_lattice = (np.abs(cells - np.maximum(cells.round(), 1)) < 0.1).mean(axis=1).max()
+    smooth = np.abs(np.diff(np.log(gaps))) < 0.3  # As after rounding and then taking logarithms.
+    return step if on_lattice > 0.5 or counts[1:-1] @ smooth > len(ordered) / 3 else 0.0
 
 
 def _start(ordered: NDArray, origin: float | None) -> float:

@@ -5,8 +5,8 @@ way it reveals a set, and the likelihood of that set recovers what was hidden.
 """
 
 from .coarse_mean import CoarseGaussianMean
-from .coarse_regressor import CoarseRegressor
 from .descent import draw_latent, local_sgd
+from .intervals import CoarseRegressor
 from .matching import match
 from .population import Population, coarse_loss
 from .regressor import SelfSelectionRegressor

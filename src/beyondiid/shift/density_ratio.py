@@ -58,7 +58,7 @@ def estimate_density_ratio(X: ArrayLike, X_target: ArrayLike) -> NDArray:
 
 def _features(rows: NDArray) -> NDArray:
     """A constant, the standardised columns and their squares. ``rows`` is overwritten."""
-    low, high = np.quantile(rows[:: 1 + len(rows) // 5000], [0.02, 0.98], axis=0)
+    low, high = np.quantile(rows, [0.02, 0.98], axis=0)
     # One stray value would squeeze the others together. A rare category is left as it is.
     reach = np.where(high > low, high - low, np.inf)
     np.clip(rows, low - reach, high + reach, out=rows)

@@ -16,7 +16,7 @@ from .misfit import MOST_ROWS, draws_needed, misfit
 from .nodes import by_rejection
 from .refusals import require_curvature, require_few_columns
 from .sample import Sample
-from .sets import Box, Halfspace, SurvivalSet
+from .sets import Box, Halfspace, SurvivalSet, as_set
 from .tilting import Nodes, Tilt, fit_tilt
 
 _SEARCHED_ROWS = 10_000
@@ -98,7 +98,8 @@ class TruncatedExponential(LikelihoodEstimator):
                 count * tilt.information, count * np.eye(len(rate)), frame.inverse.T
             )
             errors *= 1 + tilt.noise
-        self.rate_, self.survival_ = rate, survival
+        self.rate_ = rate
+        self.survival_ = survival if isinstance(self.survival, str) else as_set(self.survival)
         self.support_ = survival._holds(sample.grid.snap(rows))
         log_mass = tilt.log_integral - rate @ frame.centre + np.log(rate).sum()
         self.mass_ = min(1.0, float(np.exp(log_mass)) * everyone.count / count)

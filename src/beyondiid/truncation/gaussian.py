@@ -20,7 +20,7 @@ from .learners import Learner
 from .likelihood import GaussianFit, pairs
 from .refusals import require_curvature, require_few_columns
 from .sample import Sample
-from .sets import Box
+from .sets import Box, as_set
 from .simulators import make_truncated_gaussian
 from .unknown import fit_unknown, require_information, require_kind
 
@@ -57,7 +57,8 @@ class TruncatedGaussian(LikelihoodEstimator):
     survival_ : set
         As given, or as learnt. A learnt set may lie a little inside the true one, on purpose.
     support_ : Boolean array of shape (n,)
-        The rows in ``survival_``, on which the estimates and ``loglik_`` rest.
+        The rows on which the estimates and ``loglik_`` rest: those in ``survival_``, but for
+        rounded ones at its edge.
     mass_ : float
         The share of the population that survived.
     resolution_ : array of shape (d,)
@@ -126,6 +127,9 @@ class TruncatedGaussian(LikelihoodEstimator):
         self.support_ = self.survival_._holds(fit.sample.grid.snap(rows))
         self._factor, self._log_mass = np.linalg.cholesky(recorded), fit.log_mass(theta)
         self.mass_ = min(1.0, float(np.exp(self._log_mass)) * everyone.count / fit.sample.count)
+        if not isinstance(self.survival, str | Learner):  # Its edge cells count as survivors too.
+            self.survival_ = as_set(self.survival)
+            self._log_mass += np.log(everyone.count / fit.sample.count)
 
         entries = list(zip(*pairs(len(names)), strict=True))
         labels = [f"mean[{name}]" for name in names]

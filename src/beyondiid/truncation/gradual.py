@@ -19,6 +19,7 @@ from .sample import Sample
 from .sets import Box
 
 _CELLS = 400
+_FEWEST_ROWS = 200  # Fewer cannot tell a soft edge from a sharp one.
 _STRAY = np.log(1e-4)  # A floor under the log-density, so that a stray row cannot soften an edge.
 
 
@@ -26,6 +27,8 @@ def refuse_gradual(
     fit: GaussianFit, sample: Sample, training: Sample, held_out: Sample, rng: np.random.Generator
 ) -> None:
     """Refuse a fit if a gradual cut explains the rows too, and gives another population."""
+    if sample.independent < _FEWEST_ROWS:
+        return
     rival = Gradual.of(sample)
     if 2 * rival.gain < chdtri(sample.d + 1, 1e-4) or fit.least_curvature() <= 0:
         return

@@ -1,7 +1,8 @@
 """A set that the user gives, held against the rows and their rounding.
 
 An edge that runs through a cell leaves it full, partly filled or empty, according to whether the
-rule came before the rounding and whether it was strict. So such cells are left out.
+rule came before the rounding and whether it was strict. So such cells are left out, unless the rows
+show which it was.
 """
 
 from dataclasses import replace
@@ -14,8 +15,9 @@ from ..core.estimators import refuse_pile
 from .response import Response
 from .rounding import SLACK, Grid, WholeCells
 from .sample import Sample
-from .sets import SurvivalSet, as_set
+from .sets import Box, Halfspace, Intervals, SurvivalSet, as_set
 
+_WITNESSES = 30
 _HARMLESS = 0.2  # More than for a learnt edge, since a known one is out by half a step at most.
 
 
@@ -31,20 +33,42 @@ def known_set(
     else:
         grid = Grid.declared(X, resolution, sample.names)
     if grid.step[columns].any():
-        cells, distinct = WholeCells(survival, grid), sample.merged().X
+        cells = WholeCells(survival, grid)
         _require_inside("X", cells.corners(X).any(axis=0) | survival._holds(X))
-        if cells.cuts_cells_near(distinct):
-            for column in np.flatnonzero(grid.step * columns):
-                refuse_pile(repr(sample.names[column]), X[:, column], sample.weights)
-            _require_whole_cells(int(cells._holds(distinct).sum()), sample.d + 1)
-            if (survival := cells.smoothed(X)) is cells:
-                return sample.on(grid), cells
+        if trusted := _trusted_cells(sample.on(grid), cells):
+            if not isinstance(survival, Halfspace) or np.count_nonzero(grid.step * columns) <= 5:
+                return sample.on(grid), trusted
+            survival = _between_levels(survival, X, trusted._holds(grid.snap(X)))
     else:
         nudge = 1e-7 * sample.frame.spreads * np.sqrt(np.arange(sample.d) + 2)
         sides = np.array([survival._holds(X + nudge), survival._holds(X - nudge)])
         _require_inside("X", sides.any(axis=0) | survival._holds(X))
         _require_clear_edge("X", ~(sides[0] & sides[1]), sample.weights)
     return sample if resolution is None else sample.on(grid), survival
+
+
+def _trusted_cells(sample: Sample, cells: WholeCells) -> SurvivalSet | None:
+    """The cells that are surely full, or None if the edge runs between cells."""
+    rows, survival = sample.merged(), cells.survival
+    own, inside, beyond = cells.crossed(rows.X)
+    if not (own.any() or inside.any() or beyond.any()):
+        return None
+    for column in np.flatnonzero(rows.grid.step * survival._columns(rows.d)):
+        refuse_pile(repr(rows.names[column]), rows.X[:, column], rows.weights)
+    # Along a slanting edge, a rule on the true values would have left rows recorded outside.
+    witnesses = rows.weights @ beyond
+    slanting = not isinstance(survival, Box | Intervals) and np.count_nonzero(rows.grid.step) > 1
+    if slanting and witnesses > _WITNESSES and survival._holds(rows.X).all():
+        return survival
+    _require_whole_cells(int(np.count_nonzero(~own)), rows.d + 1)
+    return cells
+
+
+def _between_levels(survival: Halfspace, X: NDArray, kept: NDArray) -> Halfspace:
+    """Across many columns the cells blur together, and an edge just below these rows will do."""
+    heights = np.sort(X[kept] @ survival.normal)
+    higher = heights[heights > heights[0] + 1e-9 * np.ptp(heights)]
+    return Halfspace(survival.normal, heights[0] - (higher[0] - heights[0]) / 2)
 
 
 def known_ends(rows: Response, ends: NDArray, resolution: float | None) -> tuple[Response, NDArray]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core.checks import numbers
 from ..core.estimators import refuse_pile
-from .sets import Box, Halfspace, SurvivalSet
+from .sets import Halfspace, SurvivalSet
 
 FEWEST_VALUES = 5
 _MOST_UNEVEN = (
@@ -133,9 +133,8 @@ class WholeCells(SurvivalSet):
         self.survival, self._grid = survival, grid
         steps = grid.step * survival._columns(len(grid.step))
         k = int(np.count_nonzero(steps))
-        if isinstance(survival, Halfspace | Box):  # Two opposite corners settle it.
-            inwards = survival.normal[steps > 0] if isinstance(survival, Halfspace) else np.ones(k)
-            signs = np.outer([-1, 1], np.sign(inwards))
+        if isinstance(survival, Halfspace):  # Two opposite corners settle it.
+            signs = np.outer([-1, 1], np.sign(survival.normal[steps > 0]))
         elif k <= 5:
             signs = np.array(list(product([-1, 1], repeat=k)))
         else:  # A cell that is missed has lost only a corner.
@@ -151,19 +150,17 @@ class WholeCells(SurvivalSet):
         middles = self._grid.snap(X)
         return np.array([self.survival._holds(middles + corner) for corner in self._corners])
 
-    def cuts_cells_near(self, X: NDArray) -> bool:
-        """Whether the set's edge runs through a cell that holds a row, or adjoins one."""
-        moves = np.diag(self._grid.step)[self._corners.any(axis=0)]
-        found = (self.corners(X + move) for move in (0, *moves, *-moves))
-        return any((each.any(axis=0) != each.all(axis=0)).any() for each in found)
+    def crossed(self, X: NDArray) -> NDArray:
+        """Three masks of the rows, by where the edge runs through a cell.
 
-    def smoothed(self, X: NDArray) -> SurvivalSet:
-        """A halfspace with the same rows, if it crosses so many columns that its cells blur."""
-        if not isinstance(self.survival, Halfspace) or np.count_nonzero(self._corners[0]) <= 5:
-            return self
-        heights, inside = X @ self.survival.normal, self._holds(X)
-        below = heights[~inside].max(initial=self.survival.offset)
-        return Halfspace(self.survival.normal, (below + heights[inside].min()) / 2)
+        That cell is the row's own; or next to it and centred in the set; or next to it and not.
+        """
+        masks = np.zeros((3, len(X)), bool)
+        masks[0], moves = ~self._holds(X), np.diag(self._grid.step)[self._corners.any(axis=0)]
+        for neighbours in (self._grid.snap(X + move) for move in (*moves, *-moves)):
+            corners, inside = self.corners(neighbours), self.survival._holds(neighbours)
+            masks[1:] |= (corners.any(axis=0) != corners.all(axis=0)) & [inside, ~inside]
+        return masks
 
     def _holds(self, X: NDArray) -> NDArray:
         return np.all(self.corners(X), axis=0)
