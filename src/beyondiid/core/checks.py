@@ -48,13 +48,13 @@ def numbers(
 
 def refuse_disguised(name: str, value: Any) -> None:
     """Refuse dates, text, categories and masked entries, which would pass silently for numbers."""
-    if hasattr(value, "columns") and hasattr(value, "iloc"):
-        if text := [label for label, kind in value.dtypes.items() if _is_disguised(kind)]:
-            raise ValueError(
-                f"{name} must hold numbers, but {', '.join(map(repr, text))} does not. "
-                "Convert it; pandas.get_dummies(..., drop_first=True) encodes categories."
-            )
-    kind = getattr(value, "dtype", None)
+    columns = value.dtypes.items() if hasattr(value, "iloc") and value.ndim == 2 else []
+    if text := [label for label, kind in columns if _is_disguised(kind)]:
+        raise ValueError(
+            f"{name} must hold numbers, but {', '.join(map(repr, text))} does not. "
+            "Convert it; pandas.get_dummies(..., drop_first=True) encodes categories."
+        )
+    kind = None if hasattr(value, "columns") else getattr(value, "dtype", None)
     if hasattr(kind, "categories"):  # One categorical column of numbers means just those numbers.
         kind = value.dtype.categories.dtype
     if _is_disguised(kind):
