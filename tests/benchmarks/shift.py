@@ -71,6 +71,7 @@ def solvers():
     problems = {
         "100 features, 400 rows": (*matrices(400, 100), 1),
         "The same, radius 0.5": (*matrices(400, 100), 0.5),
+        "100 features, 200 rows": (*matrices(200, 100), 1),
         "100 features, 120 rows": (*matrices(120, 100), 1),
         "100 features, 50 rows": (*matrices(50, 100), 1),
         "20 features, 24 rows": (*matrices(24, 20), 1),

@@ -50,12 +50,15 @@ def learn_faces(sample: Sample, rng: np.random.Generator) -> list[Halfspace]:
         fit = GaussianFit.of(sample, intersection(faces), rng, noise=ROUGH)
         draws, chances = fit.draws(10_000, rng)
         count = len(faces)
-        while left:
+        while left and len(faces) < _MOST_FACES:
             missing = [chances @ ~each._holds(draws) for each in left]
-            if max(missing) * sample.independent < 10 * sample.d + 20:
+            if max(missing) * sample.independent < 2 * sample.d + 4:
                 break
-            rough = left.pop(int(np.argmax(missing))).normal @ sample.frame.axes
-            faces.append(halfspace_along(sample, facet_from(Z, rough, 1)))
+            rough = _whitened(sample, left.pop(int(np.argmax(missing))))
+            direction = facet_from(Z, rough, 1)
+            faces.append(halfspace_along(sample, direction))
+            if all(direction @ _whitened(sample, face) > -0.97 for face in faces):
+                left.append(halfspace_along(sample, -direction))  # A slab's far side has few rows.
             chances = chances * faces[-1]._holds(draws)
         if count == len(faces):
             break
@@ -64,8 +67,14 @@ def learn_faces(sample: Sample, rng: np.random.Generator) -> list[Halfspace]:
 
 def refit_faces(sample: Sample, faces: list[Halfspace]) -> SurvivalSet:
     """The same faces, moved out to the hull of more rows."""
-    Z, axes = sample.frame.whiten(sample.X), sample.frame.axes
-    return intersection([halfspace_along(sample, facet_from(Z, f.normal @ axes, 1)) for f in faces])
+    Z = sample.frame.whiten(sample.X)
+    directions = (facet_from(Z, _whitened(sample, face), 1) for face in faces)
+    return intersection([halfspace_along(sample, each) for each in directions])
+
+
+def _whitened(sample: Sample, face: Halfspace) -> NDArray:
+    direction = face.normal @ sample.frame.axes
+    return direction / np.linalg.norm(direction)
 
 
 def intersection(faces: list[Halfspace]) -> SurvivalSet:

@@ -132,8 +132,9 @@ def _flat_sets(sample: Sample, training: Sample, rng: np.random.Generator) -> li
 
     def merit(survival: SurvivalSet, facets: int) -> float:
         # A facet gains a few units of likelihood for each column merely by fitting the rows.
+        cost = facets and 2 * sample.d + 2 + facets * (sample.d + 3)
         fit = GaussianFit.of(training, survival, rng, noise=ROUGH)
-        return _mean_loglik(fit) * training.independent - facets * (3 * sample.d + 5)
+        return _mean_loglik(fit) * training.independent - cost
 
     halfspace = learn_halfspace(training)
     ranked: list[tuple[float, Candidate]] = []
