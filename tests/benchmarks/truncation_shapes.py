@@ -1,7 +1,7 @@
 """Survival sets for the study of ``survival="unknown"``.
 
-A shape is a function of the rows, and its set is where that function is lowest. The learner was
-tuned on none of them. The last five played no part in setting its margins and refusals either.
+A shape is a function of the rows, and its set is where that function is lowest. The performance
+page says how far the learners were tuned on them.
 """
 
 import numpy as np
