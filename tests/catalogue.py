@@ -52,7 +52,7 @@ class Call:
 
 
 def drawing(*shape):
-    return "as many normals", lambda *_: np.random.default_rng(0).normal(size=shape)
+    return "drawing normals", lambda *_: np.random.default_rng(0).normal(size=shape)
 
 
 def learning(n, rng):
@@ -226,7 +226,7 @@ def sampling(n, rng):
     sizes, labels, units = rng.uniform(1, 3, n), rng.integers(5, size=n), f"{n:,} units"
     pi, values = sp.proportional_to_size(sizes, 200), rng.uniform(-1, 1, n)
     sample = sp.poisson(pi).draw(n)[0]
-    uniforms = "as many uniforms", lambda *_: np.flatnonzero(rng.random(n) < pi)
+    uniforms = "drawing uniforms", lambda *_: np.flatnonzero(rng.random(n) < pi)
     yield Call(
         "proportional_to_size",
         partial(sp.proportional_to_size, k=200),

@@ -90,7 +90,7 @@ def calls(chapter):
             "Call": f"`{public}`{comma}{rest}",
             "Sizes": unit if counts[1] == f"{USUAL:,}" else f"{' / '.join(counts)} {unit}".strip(),
             "Milliseconds": " / ".join(short(1000 * each) for each in rows.Arrays),
-            "Tables": f"{np.exp(np.log(tables).mean()):.1f}" if len(tables) else "–",
+            "Pandas": f"{np.exp(np.log(tables).mean()):.1f}" if len(tables) else "–",
             "MB": f"{large['megabytes']:,.0f}",
             "Against a baseline": "–" if np.isnan(ratio) else f"{lead} than {usual['baseline']}",
         }
