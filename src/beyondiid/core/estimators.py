@@ -71,9 +71,9 @@ def refuse_pile(name: str, values: NDArray, weights: NDArray) -> None:
         if (pile := weights[values == end].sum()) <= least:
             continue
         totals = np.bincount(np.unique(np.abs(values - end), return_inverse=True)[1], weights)
-        if len(totals) >= 5 and pile > max(
-            10 * totals[1:5].max(), 2 * weights[values != end].max()
-        ):
+        if len(totals) < 5:
+            continue
+        if pile > max(10 * totals[1:5].max(), 2 * weights[values != end].max()):
             raise ValueError(
                 f"{pile:,.0f} values of {name} are piled up at {end:g}, so the data look censored. "
                 "Use beyondiid.selection.CoarseRegressor, or remove those rows and fit the rest "

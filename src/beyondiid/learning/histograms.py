@@ -27,8 +27,9 @@ def histogram(x: ArrayLike, width: float | None = None, origin: float | None = N
     array([1. , 0.5, 0. ])
     """
     ordered = _sorted(x, least=1 + (width is None))
-    width = _best_width(ordered) if width is None else checks.positive("width", width)
-    start = _start(ordered, origin)
+    step = _rounding_step(ordered) if width is None or origin is None else 0.0
+    width = _best_width(ordered, step) if width is None else checks.positive("width", width)
+    start = ordered[0] - step / 2 if origin is None else checks.number("origin", origin)
     if origin is not None and np.asarray(x).dtype == np.float32:
         ordered += 6e-8 * np.abs(ordered)  # Its 0.7 is a little less, but belongs above that edge.
     occupied, counts = _occupied_bins(ordered, width, start)
@@ -54,7 +55,7 @@ def cross_validation_score(x: ArrayLike, widths: ArrayLike) -> NDArray:
     ordered, candidates = _sorted(x, least=2), checks.numbers("widths", widths)
     if (candidates <= 0).any():
         raise ValueError("widths must be positive")
-    return _scores(ordered, candidates, 1 / len(ordered))
+    return _scores(ordered, _rounding_step(ordered), candidates, 1 / len(ordered))
 
 
 def cross_validated_width(x: ArrayLike) -> float:
@@ -71,7 +72,8 @@ def cross_validated_width(x: ArrayLike) -> float:
     >>> 2 <= cross_validated_width(heights) <= 8
     True
     """
-    return _best_width(_sorted(x, least=2))
+    ordered = _sorted(x, least=2)
+    return _best_width(ordered, _rounding_step(ordered))
 
 
 def histogram_risk(truth: Any, n: int, width: float, origin: float = 0.0) -> tuple[float, float]:
@@ -103,10 +105,10 @@ def histogram_risk(truth: Any, n: int, width: float, origin: float = 0.0) -> tup
     return max(float(roughness - squares / width), 0.0), float((1 - squares) / (n * width))
 
 
-def _best_width(ordered: NDArray) -> float:
+def _best_width(ordered: NDArray, step: float) -> float:
     if ordered[0] == ordered[-1]:
         raise ValueError("x is constant, so it has no density")
-    (distinct, counts), step, n = _runs(ordered), _rounding_step(ordered), len(ordered)
+    (distinct, counts), n = _runs(ordered), len(ordered)
     spread = np.ptp(np.quantile(distinct, [0.25, 0.75]))
     widths = np.geomspace(spread / (n if step else len(distinct)), 4 * spread, 50)
     if step:
@@ -117,12 +119,12 @@ def _best_width(ordered: NDArray) -> float:
             "bins always score better; set that value aside as a point mass, or give a width"
         )
     own = 1 / n if step else counts @ counts / n**2
-    return float(widths[_scores(ordered, widths, own).argmin()])
+    return float(widths[_scores(ordered, step, widths, own).argmin()])
 
 
-def _scores(ordered: NDArray, widths: NDArray, own: float) -> NDArray:
+def _scores(ordered: NDArray, step: float, widths: NDArray, own: float) -> NDArray:
     """``own`` is the share of all pairs of points that are left out together."""
-    n, start = len(ordered), _start(ordered, None)
+    n, start = len(ordered), ordered[0] - step / 2
     counts = (_occupied_bins(ordered, width, start)[1] for width in widths)
     squares = np.array([each @ each for each in counts]) / n**2
     return (squares - 2 * (squares - own) / (1 - own)) / widths
@@ -152,12 +154,6 @@ def _rounding_step(ordered: NDArray) -> float:
     on_lattice = (np.abs(cells - np.maximum(cells.round(), 1)) < 0.1).mean(axis=1).max()
     smooth = np.abs(np.diff(np.log(gaps))) < 0.3  # As after rounding and then taking logarithms.
     return step if on_lattice > 0.5 or counts[1:-1] @ smooth > len(ordered) / 3 else 0.0
-
-
-def _start(ordered: NDArray, origin: float | None) -> float:
-    if origin is None:
-        return ordered[0] - _rounding_step(ordered) / 2
-    return checks.number("origin", origin)
 
 
 def _occupied_bins(ordered: NDArray, width: float, start: float) -> tuple[NDArray, NDArray]:

@@ -163,14 +163,11 @@ class Problem:
         if self.likelihood.seen is not None or self.second or k == 1:
             return set()
         found = {int(shares.argmin())} if shares.min() <= 0.1 / k else set()
-        fit, width = (
-            report(self.likelihood, optimum, self.mean_weight, "hessian"),
-            coordinates.width,
-        )
+        fit = report(self.likelihood, optimum, self.mean_weight, "hessian")
         units = np.diag(np.r_[0, coordinates.spread[:-1] / coordinates.spread[-1], 0])[1:-1]
+        contrast, width = np.hstack([units, -units]), coordinates.width
         for i, j in combinations(range(k), 2):
             rows = np.r_[i * width : (i + 1) * width, j * width : (j + 1) * width]
-            contrast = np.hstack([units, -units])
             gap = contrast @ fit.estimates.ravel()[rows]
             spread = contrast @ fit.covariance[np.ix_(rows, rows)] @ contrast.T
             if gap @ np.linalg.solve(spread + 1e-14 * np.eye(len(gap)), gap) < 2 * len(gap) + 12:

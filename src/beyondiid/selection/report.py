@@ -36,7 +36,8 @@ def report(
 
     ``loglik`` is still that of the standardised y.
     """
-    coordinates, best = likelihood.coordinates, optimum.advanced().point
+    optimum = optimum.advanced()
+    coordinates, best = likelihood.coordinates, optimum.point
     forms, angle = coordinates.forms(best if point is None else point)
     estimates, jacobians = coordinates.to_estimates(forms)
     jacobian = block_diag(*jacobians, np.diag(1 - np.tanh(angle) ** 2)) @ coordinates.basis
@@ -45,10 +46,7 @@ def report(
         products = np.zeros_like(optimum.hessian)
         for scores, weights in likelihood.scores(best):
             products += (scores * weights) @ scores.T
-    spread, value = (
-        covariance(optimum.hessian, products, jacobian) / mean_weight,
-        optimum.advanced().value,
-    )
+    spread, value = covariance(optimum.hessian, products, jacobian) / mean_weight, optimum.value
     if point is not None:
         miss = jacobian @ (point - best)
         spread, value = spread + np.outer(miss, miss), likelihood.value_and_gradient(point)[0]

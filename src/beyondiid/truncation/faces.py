@@ -26,13 +26,13 @@ def skew_direction(Z: NDArray, weights: NDArray) -> NDArray:
     """The unit vector along which whitened rows are most skewed, by power iteration."""
     direction = (weights * np.einsum("ij,ij->i", Z, Z)) @ Z
     for _ in range(10):
-        direction = (weights * (Z @ _unit(direction)) ** 2) @ Z
-    return _unit(direction)
+        direction = (weights * (Z @ unit_vector(direction)) ** 2) @ Z
+    return unit_vector(direction)
 
 
 def facet_from(Z: NDArray, direction: NDArray, rounds: int) -> NDArray:
     """The inward normal of the facet behind ``direction``, and then of ever nearer ones."""
-    direction = _unit(direction)
+    direction = unit_vector(direction)
     for _ in range(rounds):
         direction, earlier = _facet_behind(Z, direction), direction
         if direction @ earlier > 1 - 1e-12:
@@ -53,7 +53,7 @@ def _facet_behind(Z: NDArray, direction: NDArray) -> NDArray:
         heights[active] = 0
         lowest = np.argpartition(heights, batch)[:batch]
         if not len(missed := lowest[heights[lowest] < -1 - 1e-9]):
-            return _unit(a)
+            return unit_vector(a)
         active = np.r_[active, missed]
 
 
@@ -111,6 +111,6 @@ def _expected_beyond(
     return some.weights @ odds * fit.sample.independent / some.count
 
 
-def _unit(vector: NDArray) -> NDArray:
+def unit_vector(vector: NDArray) -> NDArray:
     length = np.linalg.norm(vector)
     return vector / length if length else np.eye(len(vector))[0]

@@ -21,9 +21,8 @@ def learn_intervals(
     ``independent`` is the number of rows that the weights are worth. If the rows are ``limited``
     already, a tail needs as much evidence as any other gap. The fit is returned too.
     """
-    values, cells = np.unique(rows.y, return_inverse=True)
+    values, counts = rows.tally
     rare = np.log(independent) + 5
-    counts = np.bincount(cells, rows.weights)
     inner, running = _suspects(values, counts, rows.step, rare), np.append(0, counts.cumsum())
     empty = np.c_[
         np.r_[-np.inf, values[inner], values[-1]], np.r_[values[0], values[inner + 1], np.inf]
@@ -42,7 +41,7 @@ def learn_intervals(
         inside = rows.cut_to(survival)
         found = inside.fit()
         stride = len(inside.y) // 100_000 + 1  # A gap that these rows miss is too small to matter.
-        some = rows[survival._holds(rows.y[:, None])][::stride]
+        some = rows[np.flatnonzero(survival._holds(rows.y[:, None]))[::stride]]
         survived, expected = inside[::stride].log_mass(found.point), np.zeros(len(empty))
         for gap in np.flatnonzero(~cut):
             chance = some.log_mass(found.point, some.within_limits(empty[gap, :, None]))

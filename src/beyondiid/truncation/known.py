@@ -35,10 +35,11 @@ def known_set(
     if grid.step[columns].any():
         cells = WholeCells(survival, grid)
         _require_inside("X", cells.corners(X).any(axis=0) | survival._holds(X))
-        if trusted := _trusted_cells(sample.on(grid), cells):
+        snapped = sample.on(grid)
+        if trusted := _trusted_cells(snapped, cells):
             if not isinstance(survival, Halfspace) or np.count_nonzero(grid.step * columns) <= 5:
-                return sample.on(grid), trusted
-            survival = _between_levels(survival, X, trusted._holds(grid.snap(X)))
+                return snapped, trusted
+            survival = _between_levels(survival, X, trusted._holds(snapped.X))
     else:
         nudge = 1e-7 * sample.frame.spreads * np.sqrt(np.arange(sample.d) + 2)
         sides = np.array([survival._holds(X + nudge), survival._holds(X - nudge)])

@@ -10,7 +10,7 @@ from operator import and_
 import numpy as np
 from numpy.typing import NDArray
 
-from .faces import facet_from, halfspace_along
+from .faces import facet_from, halfspace_along, unit_vector
 from .likelihood import GaussianFit
 from .sample import Sample
 from .sets import Box, Halfspace, SurvivalSet
@@ -73,8 +73,7 @@ def refit_faces(sample: Sample, faces: list[Halfspace]) -> SurvivalSet:
 
 
 def _whitened(sample: Sample, face: Halfspace) -> NDArray:
-    direction = face.normal @ sample.frame.axes
-    return direction / np.linalg.norm(direction)
+    return unit_vector(face.normal @ sample.frame.axes)
 
 
 def intersection(faces: list[Halfspace]) -> SurvivalSet:

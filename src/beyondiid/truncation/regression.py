@@ -141,8 +141,7 @@ class TruncatedRegressor(RegressorMixin, LikelihoodEstimator):
         if not limited:
             grid = Grid.for_learning(rows.y[:, None], rows.weights, self.resolution, ["y"])
             rows = replace(rows, y=grid.snap(rows.y[:, None])[:, 0], step=grid.step[0])
-        count = rows.weights.sum()
-        totals = np.bincount(np.unique(rows.y, return_inverse=True)[1], rows.weights)
+        count, totals = rows.weights.sum(), rows.tally[1]
         independent = count if rows.step else count**2 / (totals @ totals)
         survival, found = learn_intervals(rows, independent, limited)
         rows = rows.cut_to(survival)

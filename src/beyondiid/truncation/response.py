@@ -1,6 +1,7 @@
 """The likelihood of a linear model whose response is cut to intervals."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -43,6 +44,12 @@ class Response:
     ) -> "Response":
         everything = np.broadcast_to([[[-np.inf]], [[np.inf]]], (2, 1, len(y)))
         return cls(design, y, weights, step, baseline, unit, everything)
+
+    @cached_property
+    def tally(self) -> tuple[NDArray, NDArray]:
+        """The distinct values of y, in order, and the weight of each."""
+        values, cells = np.unique(self.y, return_inverse=True)
+        return values, np.bincount(cells, self.weights)
 
     def cut_to(self, survival: Intervals) -> "Response":
         """The rows inside ``survival``, whose ends must be edges of cells if y is rounded.

@@ -13,9 +13,7 @@ from ..core.estimators import refuse_pile
 from .sets import Halfspace, SurvivalSet
 
 FEWEST_VALUES = 5
-_MOST_UNEVEN = (
-    300  # With more values than this, uneven rounding moves an edge too little to matter.
-)
+_MOST_UNEVEN = 300  # With more values, uneven rounding moves an edge too little to matter.
 SLACK = 1e-3  # The share of a cell that an edge may cut off unnoticed.
 
 
@@ -142,9 +140,6 @@ class WholeCells(SurvivalSet):
         self._corners = np.zeros((len(signs), len(steps)))
         self._corners[:, steps > 0] = signs * steps[steps > 0] * (0.5 - SLACK)
 
-    def __repr__(self) -> str:
-        return f"WholeCells({self.survival!r})"
-
     def corners(self, X: NDArray) -> NDArray:
         """Which corners of each row's cell are in the set, of shape (corners, n)."""
         middles = self._grid.snap(X)
@@ -167,6 +162,3 @@ class WholeCells(SurvivalSet):
 
     def _columns(self, d: int) -> NDArray:
         return self.survival._columns(d)
-
-    def _check(self, d: int, columns: Any = None) -> None:
-        self.survival._check(d, columns)

@@ -72,9 +72,8 @@ def fit_unknown(sample: Sample, rng: np.random.Generator) -> GaussianFit:
 def require_kind(fit: GaussianFit, kind: str, rng: np.random.Generator) -> None:
     """Refuse a learnt halfspace or box that the rows plainly contradict, if they are enough to."""
     testable = fit.sample.independent >= _rows_needed(min(fit.sample.d, 5))
-    testable &= not (
-        fit.sample.weights % 1
-    ).any()  # Such weights do not say how many rows there are.
+    # Fractional weights do not say how many rows there are.
+    testable &= not (fit.sample.weights % 1).any()
     if testable and _chance(fit, None, rng) < _PLAINLY_WRONG:
         raise ValueError(
             f"X does not fit a Gaussian cut to a {kind}. Stray rows may lie past the cut, the set "
