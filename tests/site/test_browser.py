@@ -83,9 +83,9 @@ def test_a_page_has_sound_maths_and_fits_the_window(visit, name):
     page.evaluate("window.MathJax?.startup?.promise")
     assert page.locator(".math mjx-container").count() == page.locator(".math").count()
     assert not page.locator("mjx-merror, mjx-mtext[style*=red]").all_inner_texts()
-    prose = " ".join(
-        page.locator("article.bd-article :is(p, td):not(:has(code))").all_inner_texts()
-    )
+    # A signature may hold the ** of keyword arguments.
+    texts = page.locator("article.bd-article :is(p, td, dt:not(.sig)):not(:has(code))")
+    prose = " ".join(texts.all_inner_texts())
     assert not [mark for mark in ("$", "{glue", "{cite", "{numref", ":::", "**") if mark in prose]
     for viewport in DESKTOP, PHONE:
         page.set_viewport_size(viewport)

@@ -124,7 +124,7 @@ def test_a_stated_resolution_removes_the_bias_of_rounding():
     for survival, resolution in (tr.Box(-0.25), 0.5), (tr.Box(0), 0.5), (tr.Box(0), None):
         model = tr.TruncatedGaussian(survival, resolution=resolution)
         model.fit(cells[:, None], None, counts)
-        assert [*model.mean_, *model.covariance_[0]] == pytest.approx([0.3, 1], abs=0.006)
+        assert [*model.mean_, *model.covariance_[0]] == pytest.approx([0.3, 1], abs=0.004)
         assert model.support_[0] == (survival.lower < 0) and model.support_[1:].all()
 
 
