@@ -1142,6 +1142,8 @@ def _(figure, table):
     for axes in left, right:
         axes.set(xscale="log", yscale="log")
         axes.legend(loc="lower left")
+    right.set_xticks([20, 50, 100, 300], ["20", "50", "100", "300"])
+    right.set_xticks([], minor=True)
 
 
 longest = local[local.n == local.n.max()]
